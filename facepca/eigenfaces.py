@@ -1,0 +1,217 @@
+"""Eigenfaces: exact principal components of a set of faces.
+
+M faces Γ of D pixels have the average Ψ and the deviations Φ = Γ − Ψ, the columns of A.
+The eigenfaces u are the eigenvectors of the covariance C = A Aᵀ / M, with eigenvalues λ.
+"""
+
+import copy
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from facepca.base import Displayable, InputError, unknown
+from facepca.products import Deviations, Floats, largest_eigenpairs, runs
+
+STANDARDIZATIONS = (None, "image", "pixel")
+EPSILON = np.finfo(np.float64).eps
+
+
+class Eigenfaces(Displayable, TransformerMixin, BaseEstimator):
+    """Principal component analysis of faces, through the smaller of the two Gram matrices.
+
+    Parameters
+    ----------
+    n_components : int, float or None
+        K, the number of eigenfaces; or a fraction t, for the least K that keeps more than t of
+        the variance; or None, for every eigenface with a non-zero eigenvalue.
+    standardize : None, "image" or "pixel"
+        Give each image, or each pixel over the training set, mean 0 and deviation 1.
+    clip_to_rank : bool
+        Where K is above the rank, keep the rank instead of raising `InputError`.
+
+    Attributes
+    ----------
+    mean_ : (D,) The average face Ψ.
+    components_ : (K, D) The eigenfaces: orthonormal, each with its largest entry positive.
+    eigenvalues_ : (K,) The variance along each, largest first, with the factor 1/M.
+    total_variance_ : The sum of all eigenvalues, kept or not.
+    scale_ : (D,) Each pixel's deviation with `standardize="pixel"`, else None.
+    image_shape_ : (height, width), or None if fitted on rows.
+    """
+
+    def __init__(
+        self,
+        n_components: float | None = 0.9,
+        standardize: str | None = None,
+        clip_to_rank: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.standardize = standardize
+        self.clip_to_rank = clip_to_rank
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Learn the eigenfaces of images of shape (M, height, width) or (M, D)."""
+        wanted = _count_asked_for(self.n_components)
+        if self.standardize not in STANDARDIZATIONS:
+            raise unknown("standardize", self.standardize, STANDARDIZATIONS)
+        faces = self._rows(X, fitting=True)
+        m, d = faces.shape
+
+        self.mean_ = faces.mean(axis=0, dtype=np.float64)  # Ψ
+        self.scale_ = _pixel_deviations(faces, self.mean_) if self.standardize == "pixel" else None
+        deviations = Deviations(faces, self.mean_, self.scale_)  # Φ
+
+        # AᵀA (M×M) and AAᵀ (D×D) have the same non-zero eigenvalues μ: decompose the smaller.
+        gram = deviations.face_products() if m < d else deviations.pixel_products()
+        self.total_variance_ = float(np.trace(gram)) / m
+        mu, vectors = largest_eigenpairs(gram, wanted)
+        eigenvalues = mu / m  # λ
+
+        # Identical faces leave only the rounding of Ψ, which is no variance either.
+        zero = max(
+            eigenvalues[0] * max(m, d) * EPSILON, (m * EPSILON) ** 2 * self.mean_ @ self.mean_
+        )
+        k = self._number_to_keep(eigenvalues[eigenvalues > zero], m)
+
+        eigenfaces = deviations.combine(vectors[:k]) if m < d else vectors[:k].copy()  # u = A v
+        for eigenface in eigenfaces:
+            eigenface *= _sign(eigenface) / np.sqrt(eigenface @ eigenface)
+        self.components_, self.eigenvalues_ = eigenfaces, eigenvalues[:k]
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The coefficients Ω = Uᵀ(Γ − Ψ), of shape (n, K)."""
+        return self._deviations(X).project(self.components_)
+
+    def inverse_transform(self, X: ArrayLike) -> Floats:
+        """The faces Ψ + UΩ, shaped like the training images.
+
+        With `standardize="image"` they are standardised faces; `reconstruct` gives grey levels.
+        """
+        check_is_fitted(self)
+        coefficients = np.asarray(X, dtype=np.float64)
+        if coefficients.ndim != 2 or coefficients.shape[1] != self.n_components_:
+            raise InputError(
+                f"Coefficients must have shape (n, {self.n_components_}), not {coefficients.shape}."
+            )
+        deviations = coefficients @ self.components_
+        faces = self.mean_ + (deviations if self.scale_ is None else deviations * self.scale_)
+        return faces.reshape(len(faces), *(self.image_shape_ or self.mean_.shape))
+
+    def reconstruct(self, X: ArrayLike) -> Floats:
+        """Each image as K eigenfaces rebuild it, in the image's own grey levels and shape."""
+        images = np.asarray(X)
+        rebuilt = self.inverse_transform(self.transform(images)).reshape(len(images), -1)
+        if self.standardize == "image":
+            rows = images.reshape(rebuilt.shape)
+            rebuilt = rebuilt * rows.std(axis=1, keepdims=True) + rows.mean(axis=1, keepdims=True)
+        return rebuilt.reshape(images.shape)
+
+    def distance_from_face_space(self, X: ArrayLike) -> Floats:
+        """δ = ‖(I − UUᵀ)(Γ − Ψ)‖ for each image."""
+        deviations = self._deviations(X)
+        inside = np.square(deviations.project(self.components_)).sum(axis=1)
+        return np.sqrt(np.maximum(deviations.squared_lengths() - inside, 0))
+
+    def truncated(self, n_components: float | None) -> Self:
+        """The model that a fit with this smaller K would give, without fitting again."""
+        check_is_fitted(self)
+        _count_asked_for(n_components)
+        model = copy.copy(self)
+        model.n_components = n_components
+        k = model._number_to_keep(self.eigenvalues_, None)
+        model.components_, model.eigenvalues_ = self.components_[:k], self.eigenvalues_[:k]
+        return model
+
+    @property
+    def n_components_(self) -> int:
+        """K, the number of eigenfaces kept."""
+        return len(self.eigenvalues_)
+
+    @property
+    def variance_kept_(self) -> float:
+        """The fraction of the training set's variance that lies along the K eigenfaces."""
+        return min(1.0, float(self.eigenvalues_.sum()) / self.total_variance_)
+
+    @property
+    def error_(self) -> float:
+        """½ Σ λ over the dropped eigenfaces: half the mean squared error on the training set."""
+        return self.total_variance_ * (1 - self.variance_kept_) / 2
+
+    def _number_to_keep(self, eigenvalues: Floats, images: int | None) -> int:
+        rank, asked = len(eigenvalues), self.n_components
+        if rank == 0:
+            raise InputError("The training images are all identical, so they have no eigenfaces.")
+        if asked is None:
+            return rank
+        if isinstance(asked, Integral):
+            k = int(asked)
+        else:
+            kept = np.cumsum(eigenvalues) / self.total_variance_
+            k = int(np.searchsorted(kept, min(asked, 1 - 1e-12), side="right")) + 1
+        if k > rank and not self.clip_to_rank:
+            source = f"{images} training images give" if images else "this model holds"
+            raise InputError(
+                f"n_components={asked} is above the rank: {source} {rank} eigenfaces. "
+                f"Choose 1 to {rank}, or a fraction of the variance such as 0.9."
+            )
+        return min(k, rank)
+
+    def _deviations(self, X: ArrayLike) -> Deviations:
+        check_is_fitted(self, "components_")
+        return Deviations(self._rows(X, fitting=False), self.mean_, self.scale_)
+
+    def _rows(self, X: Any, fitting: bool) -> NDArray[Any]:
+        """Images as checked rows Γ, standardised per image if that was asked for."""
+        try:
+            X = X if hasattr(X, "shape") else np.asarray(X)
+            shape = X.shape[1:] if len(X.shape) == 3 else None
+            if fitting:
+                self.image_shape_ = shape
+            elif shape and self.image_shape_ not in (None, shape):
+                raise ValueError(
+                    f"These images have shape {shape} (height, width), but the model was fitted "
+                    f"on {self.image_shape_}. Load both with the same `size`."
+                )
+            rows = X.reshape(len(X), shape[0] * shape[1]) if shape else X
+            rows = validate_data(self, rows, reset=fitting, ensure_min_samples=1 + fitting)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        return standardize_images(rows) if self.standardize == "image" else rows
+
+
+def standardize_images(rows: NDArray[Any]) -> Floats:
+    """Give each row mean 0 and deviation 1. A flat image becomes all zeros."""
+    centred = rows.astype(np.float64)
+    centred -= centred.mean(axis=1, keepdims=True)
+    deviation = np.sqrt(np.vecdot(centred, centred) / rows.shape[1])
+    centred /= np.where(rows.min(axis=1) < rows.max(axis=1), deviation, np.inf)[:, None]
+    return centred
+
+
+def _pixel_deviations(faces: NDArray[Any], mean: Floats) -> Floats:
+    squares = sum(np.square(faces[run] - mean).sum(axis=0) for run in runs(len(faces)))
+    return np.where(faces.min(axis=0) < faces.max(axis=0), np.sqrt(squares / len(faces)), 1.0)
+
+
+def _sign(eigenface: Floats) -> float:
+    """The sign of the largest entry; of the first, where symmetry makes two as large."""
+    sizes = np.abs(eigenface)
+    return float(np.sign(eigenface[np.argmax(sizes >= sizes.max() * (1 - 1e-9))]))
+
+
+def _count_asked_for(n_components: Any) -> int | None:
+    """K if it is given as a count; None if the whole spectrum is needed."""
+    if isinstance(n_components, Integral):
+        if int(n_components) >= 1 and not isinstance(n_components, bool):
+            return int(n_components)
+    elif n_components is None or (isinstance(n_components, Real) and 0 < float(n_components) < 1):
+        return None
+    raise InputError(
+        f"n_components={n_components!r} is not valid. Give a whole number from 1 up to the rank "
+        "(at most one less than the number of training images), or a fraction such as 0.9."
+    )

@@ -1,0 +1,102 @@
+"""A strict reader for PGM images, plain (P2) and raw (P5). It repairs nothing."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facepca.base import InputError
+
+_NUMBER = rb"(?:\s|#[^\r\n]*+)++(\d{1,10}+)"
+_HEADER = re.compile(rb"P([25])" + _NUMBER * 3 + rb"(?:#[^\r\n]*+)?(\r\n|\s)")
+
+
+class Header(NamedTuple):
+    plain: bool
+    width: int
+    height: int
+    maxval: int
+    end: int  # where the raster starts
+
+
+def read_header(data: bytes) -> Header:
+    """Parse the header alone, so that a size can be refused before any pixel is decoded."""
+    found = _HEADER.match(data)
+    if not found:
+        if data[:2] in (b"P2", b"P5"):
+            raise InputError("the PGM header is damaged: it must give width, height and maxval")
+        raise InputError(why_not_an_image(data))
+    width, height, maxval = int(found[2]), int(found[3]), int(found[4])
+    if width == 0 or height == 0:
+        raise InputError(f"the PGM header gives a size of {width}x{height}, which has no pixels")
+    if not 0 < maxval < 65536:
+        raise InputError(f"the PGM header gives maxval {maxval}; it must be 1 to 65535")
+    return Header(found[1] == b"2", width, height, maxval, found.end())
+
+
+def why_not_an_image(data: bytes) -> str:
+    """Name what a file holds when it is no image: failed downloads look alike."""
+    start = data[:200].lstrip().lower()
+    if not data:
+        return "the file is empty"
+    if start.startswith(b"version https://git-lfs"):
+        return "it is a Git LFS pointer, not the image; run `git lfs pull`"
+    if b"<!doctype html" in start or b"<html" in start:
+        return "it is an HTML page, not an image; download the raw file"
+    return "its content is not an image in any format that facepca reads"
+
+
+def read_pgm(data: bytes, header: Header | None = None) -> NDArray[Any]:
+    """The image as (height, width) on 0-255: uint8 where that loses nothing, else float32."""
+    header = header or read_header(data)
+    values = _plain_raster(data, header) if header.plain else _raw_raster(data, header)
+    if (header.plain or header.maxval != 255) and values.max() > header.maxval:
+        raise InputError(f"a pixel value of {values.max()} is above maxval {header.maxval}")
+    return to_grey_levels(values.reshape(header.height, header.width), header.maxval)
+
+
+def to_grey_levels(values: NDArray[Any], white: float) -> NDArray[Any]:
+    """Scale 0-`white` to 0-255: uint8 where that loses nothing, else float32."""
+    if white == 255 and values.dtype.kind in "iu":
+        return values.astype(np.uint8, copy=False)
+    levels = np.multiply(values, 255 / white, dtype=np.float32)
+    whole = np.rint(levels)
+    # Float32 rounding stays under 1e-4; the finest true step, 1/257, is far above it.
+    return whole.astype(np.uint8) if np.abs(levels - whole).max() < 1e-4 else levels
+
+
+def _raw_raster(data: bytes, header: Header) -> NDArray[Any]:
+    dtype = np.dtype(np.uint8 if header.maxval < 256 else ">u2")
+    pixels = header.width * header.height
+    start, size = header.end, pixels * dtype.itemsize
+    crlf = data[start - 2 : start] == b"\r\n"
+    if crlf and len(data) - start == size - 1 and b"\r\n" not in data[: start - 2]:
+        start -= 1  # a lone CR ended the header, and the first pixel is 10
+    held = len(data) - start
+    if held < size:
+        raise InputError(f"the raster is too short: {held:,} of {size:,} bytes; the file was cut")
+    if held > size:
+        junk = data[start + size :].strip(b"\r\n")
+        if crlf and (junk or b"\r\n" in data[start : start + size + 1]):
+            raise InputError(
+                "the raster is longer than declared: a text-mode copy or git converted the "
+                "line ends, which shifts the pixels; copy the file again as binary"
+            )
+        if junk:
+            raise InputError(f"the raster is longer than declared: {held:,} bytes, not {size:,}")
+    return np.frombuffer(data, dtype, pixels, start)
+
+
+def _plain_raster(data: bytes, header: Header) -> NDArray[Any]:
+    text = data[header.end :]
+    if b"#" in text:
+        text = re.sub(rb"#[^\r\n]*", b"", text)
+    if text.translate(None, b"0123456789 \t\r\n\v\f"):
+        raise InputError("the raster of a plain PGM must hold only whole numbers")
+    values = np.fromstring(text.strip(), dtype=np.int64, sep=" ")
+    pixels = header.width * header.height
+    if len(values) != pixels:
+        fault = "too short" if len(values) < pixels else "longer than declared"
+        raise InputError(f"the raster is {fault}: {len(values):,} values, not {pixels:,}")
+    return values

@@ -1,0 +1,27 @@
+"""Paths as users give them, and the names that stand for them in reports."""
+
+import os
+import re
+from pathlib import Path
+
+from facepca.base import InputError
+
+
+def existing_path(given: object) -> Path:
+    """The absolute path of a file or folder that must exist."""
+    if not isinstance(given, str | os.PathLike) or given == "":
+        raise InputError(
+            f"Expected the path of a folder or a file, not {type(given).__name__} "
+            f"{str(given)[:40]!r}. For arrays in memory, use FaceSet.from_arrays."
+        )
+    path = Path(os.path.abspath(os.path.expanduser(given)))
+    if not os.path.exists(path):
+        raise InputError(f"There is no folder or file {os.fspath(given)}. Check the path.")
+    return path
+
+
+def source_name(path: Path) -> str:
+    """What to call a source: its base name, without a file's extension."""
+    if path.is_dir():
+        return path.name or "root"
+    return re.sub(r"(?<=.)(\.tar)?\.\w+$", "", path.name, flags=re.IGNORECASE)

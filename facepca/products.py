@@ -1,0 +1,119 @@
+"""The matrix products behind eigenfaces, tuned for speed and memory.
+
+Each equals a one-line NumPy expression, given in its docstring, and is tested against it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+
+_BLOCK = 1024
+_FLOAT32_EXACT = 2**24  # float32 holds every whole number up to here
+
+
+def runs(length: int, size: int = _BLOCK) -> Iterator[slice]:
+    """Consecutive slices that cover `length`."""
+    return (slice(start, start + size) for start in range(0, length, size))
+
+
+@dataclass(frozen=True)
+class Deviations:
+    """Φ = (rows − mean) / scale, one face per row, made a block at a time and never whole."""
+
+    rows: NDArray[Any]
+    mean: Floats
+    scale: Floats | None = None
+
+    def block(self, faces: slice = slice(None), pixels: slice = slice(None)) -> Floats:
+        """Φ[faces, pixels]"""
+        part = self.rows[faces, pixels].astype(np.float64)
+        part -= self.mean[pixels]
+        if self.scale is not None:
+            part /= self.scale[pixels]
+        return part
+
+    def face_products(self) -> Floats:
+        """Φ @ Φ.T, where `mean` is the mean of the rows."""
+        count, width = self.rows.shape
+        gram = np.zeros((count, count))
+        if not self._whole_numbers:
+            for pixels in runs(width):
+                part = self.block(pixels=pixels)
+                gram += part @ part.T
+            return gram
+        centre = np.rint(self.mean).astype(np.float32)
+        for pixels in runs(width, 4 * _BLOCK):
+            part32 = self.rows[:, pixels].astype(np.float32)
+            part32 -= centre[pixels]
+            _add_exactly(gram, part32)
+        # Move from the rounded mean to the true one.
+        averages = gram.mean(axis=0)
+        gram -= averages
+        gram -= (averages - averages.mean())[:, None]
+        return gram
+
+    def pixel_products(self) -> Floats:
+        """Φ.T @ Φ, where `mean` is the mean of the rows."""
+        count, width = self.rows.shape
+        gram = np.zeros((width, width))
+        if not self._whole_numbers:
+            for faces in runs(count, 2 * _BLOCK):
+                part = self.block(faces)
+                gram += part.T @ part
+            return gram
+        centre = np.rint(self.mean).astype(np.float32)
+        for faces in runs(count, 4 * _BLOCK):
+            _add_exactly(gram, (self.rows[faces] - centre).T)
+        offset = self.mean - centre
+        for pixels in runs(width):
+            gram[pixels] -= np.outer(count * offset[pixels], offset)
+        return gram
+
+    def combine(self, weights: Floats) -> Floats:
+        """weights @ Φ"""
+        sums = np.empty((len(weights), self.rows.shape[1]))
+        for pixels in runs(self.rows.shape[1]):
+            np.matmul(weights, self.block(pixels=pixels), out=sums[:, pixels])
+        return sums
+
+    def project(self, basis: Floats) -> Floats:
+        """Φ @ basis.T"""
+        coefficients = np.zeros((len(self.rows), len(basis)))
+        for faces in runs(len(self.rows), _BLOCK // 2):
+            for pixels in runs(self.rows.shape[1]):
+                coefficients[faces] += self.block(faces, pixels) @ basis[:, pixels].T
+        return coefficients
+
+    def squared_lengths(self) -> Floats:
+        """(Φ**2).sum(axis=1)"""
+        parts = (self.block(faces) for faces in runs(len(self.rows), _BLOCK // 8))
+        return np.concatenate([np.vecdot(part, part) for part in parts])
+
+    @property
+    def _whole_numbers(self) -> bool:
+        return self.rows.dtype == np.uint8 and self.scale is None
+
+
+def _add_exactly(gram: Floats, part: NDArray[np.float32]) -> None:
+    """gram += part @ part.T for whole numbers, in float32: twice as fast, and still exact.
+
+    By Cauchy-Schwarz no partial sum exceeds the largest squared row length, so nothing is
+    rounded while that stays below 2**24. Otherwise each half is taken by itself.
+    """
+    if np.einsum("ij,ij->i", part, part).max() < _FLOAT32_EXACT:
+        gram += part @ part.T
+    else:
+        half = part.shape[1] // 2
+        _add_exactly(gram, part[:, :half])
+        _add_exactly(gram, part[:, half:])
+
+
+def largest_eigenpairs(matrix: Floats, wanted: int | None) -> tuple[Floats, Floats]:
+    """np.linalg.eigh(matrix), largest first and vectors as rows; only `wanted` pairs if given."""
+    values, vectors = np.linalg.eigh(matrix)
+    return values[::-1][:wanted], np.ascontiguousarray(vectors.T[::-1][:wanted])
