@@ -1,0 +1,67 @@
+"""The account of a load: what was understood and what was left out, as data and in words."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from facepca.base import count, some
+from facepca.faces import FaceSet, natural_key
+
+
+def account(faces: FaceSet) -> dict[str, Any]:
+    """Everything that `facepca inspect --json` prints."""
+    origin = faces.origin
+    alike = defaultdict(list)
+    for fingerprint, name in zip(faces.fingerprints, faces.names.tolist(), strict=True):
+        alike[fingerprint].append(name)
+    views = Counter(view for view in faces.views if view is not None)
+    return identity(faces) | {
+        "scheme": origin.scheme,
+        "numbering": origin.numbering,
+        "preparation": origin.preparation,
+        "images_per_subject": dict(Counter(faces.subjects.tolist())),
+        "views": {view: views[view] for view in sorted(views, key=natural_key)},
+        "identical": [names for names in alike.values() if len(names) > 1],
+        "skipped": [{"name": name, "reason": reason} for name, reason in origin.skipped],
+    }
+
+
+def identity(faces: FaceSet) -> dict[str, Any]:
+    """What identifies the data in a report's JSON."""
+    return {
+        "name": faces.origin.name,
+        "images": len(faces),
+        "subjects": len(faces.people),
+        "height": faces.images.shape[1],
+        "width": faces.images.shape[2],
+        "sha256": faces.sha256,
+        "credit": faces.origin.credit,
+    }
+
+
+def in_words(facts: dict[str, Any], examples: int = 3) -> list[str]:
+    """The account as sentences, each list cut to a few examples."""
+    fewest, most = (pick(facts["images_per_subject"].values()) for pick in (min, max))
+    each = f"{most}" if fewest == most else f"{fewest} to {most}"
+    prepared = f", {facts['preparation']}" if facts["preparation"] else ""
+    lines = [
+        f"{facts['name']} holds {count(facts['images'], 'image')} of "
+        f"{count(facts['subjects'], 'subject')}, {each} per subject, each "
+        f"{facts['width']}×{facts['height']} pixels{prepared}.",
+        f"Subjects come from {facts['scheme']}; an image's number is {facts['numbering']}.",
+    ]
+    if facts["views"]:
+        views = (f"{view} ({images})" for view, images in facts["views"].items())
+        lines.append(f"Views: {some(views, 12)}.")
+    if groups := facts["identical"]:
+        shown = some((" = ".join(names[:4]) for names in groups), examples)
+        lines.append(f"Pixel-identical images form {count(len(groups), 'group')}: {shown}.")
+    else:
+        lines.append("No two images are pixel-identical.")
+    reasons = defaultdict(list)
+    for entry in facts["skipped"]:
+        reasons[entry["reason"]].append(entry["name"])
+    lines += [
+        f"Skipped {count(len(names), 'file')} ({reason}): {some(names, examples)}."
+        for reason, names in reasons.items()
+    ]
+    return lines if reasons else [*lines, "No file was skipped."]

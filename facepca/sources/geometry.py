@@ -1,0 +1,73 @@
+"""Bringing images to one frame: resampling without distortion, and alignment by landmarks."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from facepca.base import InputError
+from facepca.sources import limits
+
+Size: TypeAlias = tuple[int, int]  # width, height
+
+DEFAULT_FRAME: Size = (92, 112)
+# Where the eyes and the mouth belong, from the centre of the default frame. As in ORL.
+_ANCHORS = np.array([[-17.0, -5.0], [17.0, -5.0], [0.0, 32.0]])
+
+
+def parse_size(size: str | Sequence[int]) -> Size:
+    """'92x112' or (92, 112), as width and height."""
+    found = re.fullmatch(r"[\s(\[]*(\d{1,9})\s*[xX×*,]\s*(\d{1,9})[\s)\]]*", str(size))
+    if not found or 0 in (width := int(found[1]), height := int(found[2])):
+        raise InputError(f"size={size!r} is not valid. Give width and height, as in '92x112'.")
+    limits.check_face_size(width, height, "The size asked for")
+    return width, height
+
+
+def resample(image: NDArray[Any], size: Size) -> NDArray[Any]:
+    """Scale the image to cover the frame, and trim what sticks out equally from both sides."""
+    if image.shape[::-1] == size:
+        return image
+    fitted = ImageOps.fit(Image.fromarray(image), size, Image.Resampling.LANCZOS)
+    return np.asarray(fitted).clip(0, 255)
+
+
+def anchors(size: Size) -> NDArray[np.float64]:
+    """The (x, y) of both eyes and the mouth in an aligned face of this size."""
+    scale = min(size[0] / DEFAULT_FRAME[0], size[1] / DEFAULT_FRAME[1])
+    return (np.array(size) - 1) / 2 + scale * _ANCHORS
+
+
+def align(image: NDArray[Any], landmarks: Sequence[Sequence[float]], size: Size) -> NDArray[Any]:
+    """Rotate, scale and shift the eyes (and mouth) to their anchors; black out the background."""
+    from skimage.transform import SimilarityTransform, warp  # slow to import
+
+    points = _in_anchor_order(np.array(landmarks, dtype=np.float64), image.shape)
+    to_source = SimilarityTransform.from_estimate(anchors(size)[: len(points)], points)
+    # Average blocks first where the face shrinks much, or sampling would alias.
+    factor = max(1, round(to_source.scale))
+    reduced = np.asarray(Image.fromarray(image).reduce(factor))
+    to_source += SimilarityTransform(scale=1 / factor, translation=[(1 / factor - 1) / 2] * 2)
+    face = warp(
+        reduced, to_source, output_shape=size[::-1], order=3, mode="edge", preserve_range=True
+    )
+    y, x = np.ogrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j]
+    face = face * (x**2 + y**2 <= 1)
+    return (np.rint(face) if image.dtype == np.uint8 else face).astype(image.dtype)
+
+
+def _in_anchor_order(points: NDArray[np.float64], shape: tuple[int, ...]) -> NDArray[np.float64]:
+    """Data sets disagree on whose left the left eye is, so the geometry decides."""
+    height, width = shape
+    if ((points < -0.5) | (points > (width, height))).any():
+        raise InputError(f"a landmark lies outside the {width}x{height} image")
+    across = points[1] - points[0]
+    if np.hypot(*across) < 2:
+        raise InputError("the eyes are under 2 pixels apart; give coordinates in pixels")
+    down = points[2] - points[0] if len(points) == 3 else (0, 1)
+    if across[0] * down[1] - across[1] * down[0] < 0:
+        points[[0, 1]] = points[[1, 0]]
+    return points

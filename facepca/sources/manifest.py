@@ -1,0 +1,178 @@
+"""A CSV manifest: one row per image, with its subject and optionally more."""
+
+import csv
+import io
+import math
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from facepca.base import InputError, some
+from facepca.sources import limits
+from facepca.sources.listing import File, file_at, tidy_name
+from facepca.sources.naming import Fields, wrapper
+
+MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
+
+Landmarks = tuple[tuple[float, float], ...]  # (x, y) of both eyes, and of the mouth if given
+
+_CONDITIONS = ("view", "expression", "lighting", "condition")
+_EYES = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
+_MOUTH = ("mouth_x", "mouth_y")
+# Headers are compared without case, spaces or punctuation.
+_COLUMNS = {
+    name.replace("_", ""): name
+    for name in ("path", "subject", "number", *_CONDITIONS, *_EYES, *_MOUTH)
+} | {f"eye{side}{axis}": f"{side}_eye_{axis}" for side in ("left", "right") for axis in "xy"}
+_STAND_INS = {
+    "path": ("file", "filename", "filepath", "imagepath", "image"),
+    "subject": ("label", "person", "subjectid", "identity"),
+}
+
+
+class Manifest(NamedTuple):
+    files: list[File]
+    fields: dict[str, Fields]
+    landmarks: dict[str, Landmarks]
+    numbered: bool
+
+
+def read_manifest(path: Path) -> Manifest:
+    """Parse and check every row. Paths are relative to the manifest."""
+    rows = _rows(path)
+    seen: dict[tuple[str, str], int] = {}
+    entries = []
+    for line, row in rows:
+        try:
+            place, fields, marks = _entry(row, path.parent)
+            claims = [("image", place)]
+            if "number" in fields:
+                claims.append(("subject and number", f"{fields['subject']}/{fields['number']}"))
+            for claim in claims:
+                if seen.setdefault(claim, line) != line:
+                    raise InputError(f"it repeats the {claim[0]} of line {seen[claim]}")
+        except InputError as error:
+            raise InputError(f"{path.name}, line {line}: {error}.") from error
+        entries.append((place, fields, marks))
+    shared = len(wrapper([tidy_name(place) for place, _, _ in entries]))
+    manifest = Manifest([], {}, {}, "number" in rows[0][1])
+    for place, fields, marks in entries:
+        name = tidy_name(place)[shared:]
+        manifest.files.append(file_at(Path(place), name))
+        manifest.fields[name] = fields
+        if marks:
+            manifest.landmarks[name] = marks
+    return manifest
+
+
+def _entry(row: dict[str, str], folder: Path) -> tuple[str, Fields, Landmarks]:
+    for column in ("path", "subject"):
+        if not row[column]:
+            raise InputError(f"the {column} is empty")
+    typed = row["path"].replace("\\", "/")
+    spellings = (typed, *(unicodedata.normalize(form, typed) for form in ("NFC", "NFD")))
+    places = (os.path.abspath(folder / spelling) for spelling in spellings)
+    place = next(filter(os.path.isfile, places), None)
+    if place is None:
+        raise InputError(f"there is no file {row['path']}; paths are relative to the manifest")
+    fields: Fields = {column: row[column] for column in _CONDITIONS if column in row}
+    fields["subject"] = unicodedata.normalize("NFC", row["subject"])
+    if "number" in row:
+        whole = re.fullmatch(r"(\d{1,9})(?:[.,]0{1,2})?", row["number"])
+        if not whole:
+            raise InputError(f"the number is {row['number']!r}, not a whole number")
+        fields["number"] = str(int(whole[1]))
+    columns = [column for column in _EYES if column in row]
+    if any(row.get(column) for column in _MOUTH):
+        columns += _MOUTH
+    values = [_coordinate(row, column) for column in columns]
+    return place, fields, tuple(zip(values[::2], values[1::2], strict=True))
+
+
+def _coordinate(row: dict[str, str], column: str) -> float:
+    try:
+        value = float(row[column].replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise InputError(f"{column} is {row[column]!r}, not a position in pixels")
+    return value
+
+
+def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
+    """Each data row by column name, with its line number."""
+    limits.check_file_size(path.stat().st_size, path.name)
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    columns, records = _table(text, path.name)
+    rows = []
+    for line, cells in records:
+        if any(cells[len(columns) :]):
+            raise InputError(
+                f"{path.name}, line {line}: {len(cells)} values for {len(columns)} columns. "
+                "Put quotes around a value that holds the separator."
+            )
+        cells += [""] * (len(columns) - len(cells))
+        rows.append((line, dict(zip(columns, cells, strict=False))))
+        limits.check_file_count(len(rows), path.name)
+    if not rows:
+        raise InputError(f"{path.name} has a header but lists no images.")
+    return rows
+
+
+def _table(text: str, name: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    """The columns and the rows below them, with whichever separator shows a header."""
+    for separator in ",;\t":
+        records = _records(text, separator, name)
+        for _, (_, cells) in zip(range(50), records, strict=False):
+            columns = _columns(cells)
+            if {"path", "subject"} <= set(columns):
+                _check_columns(columns, name)
+                return columns, records
+    for separator in ";,\t":  # OpenCV's path;label has no header
+        _, cells = next(_records(text, separator, name), (0, []))
+        if len(cells) == 2 and re.search(r"[./\\]", cells[0]):
+            return ["path", "subject"], _records(text, separator, name)
+    raise InputError(
+        f"{name} has no header with the columns path and subject, and is not a list of "
+        f"path;label. It starts {text.strip()[:60]!r}."
+    )
+
+
+def _records(text: str, separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        for record in reader:
+            cells = [cell.strip() for cell in record]
+            if any(cells):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{name}, line {reader.line_num}: {error}.") from error
+
+
+def _columns(cells: list[str]) -> list[str]:
+    keys = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
+    columns = [_COLUMNS.get(key, key) for key in keys]
+    for column, stand_ins in _STAND_INS.items():
+        found = [key for key in columns if key in stand_ins]
+        if column not in columns and len(found) == 1:
+            columns[columns.index(found[0])] = column
+    return columns
+
+
+def _check_columns(columns: list[str], name: str) -> None:
+    for column in _COLUMNS.values():
+        if columns.count(column) > 1:
+            raise InputError(f"{name} has more than one column {column}; keep one.")
+    # Coordinates under other headers must not pass for a manifest without any.
+    marks = [column for column in columns if re.search(r"(eye|mouth).*[xy]$", column)]
+    if marks and set(marks) not in (set(_EYES), {*_EYES, *_MOUTH}):
+        raise InputError(
+            f"{name} has the coordinate columns {some(marks, 8)}. Alignment needs "
+            f"{', '.join(_EYES)}, and optionally {' and '.join(_MOUTH)}."
+        )
