@@ -1,0 +1,88 @@
+"""Gabor features: how much edge of each size and direction lies in each part of a face.
+
+They change little with the lighting, or when a part of the face moves by a few pixels.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+Singles: TypeAlias = NDArray[np.float32]  # twice as fast as float64, and ample for grey levels
+
+WORKING_AREA = 46 * 56  # pixels; the lengths below are pixels of an image of this area
+WAVELENGTHS = (3, 5, 8, 13)
+ORIENTATIONS = 6
+_ENVELOPE = 0.6  # the deviation of a filter's Gaussian, in wavelengths
+_STEP = 2  # between the places where a filter is applied
+_CELL = 7  # between the places where its responses are pooled
+_DARK = 10  # grey levels added before the logarithm, which would magnify the noise near black
+
+
+def to_working_size(images: NDArray[Any]) -> Singles:
+    """The images resampled to about `WORKING_AREA` pixels, in their own proportions."""
+    height, width = images.shape[1:]
+    zoom = (WORKING_AREA / (height * width)) ** 0.5
+    size = (max(_CELL, round(width * zoom)), max(_CELL, round(height * zoom)))
+    pictures = (Image.fromarray(image.astype(np.float32)) for image in images)
+    return np.stack([np.asarray(each.resize(size, Image.Resampling.BILINEAR)) for each in pictures])
+
+
+def gabor_features(images: Singles) -> Singles:
+    """Pooled magnitudes of shape (n, wavelengths, orientations, rows, columns).
+
+    The images are at the working size. Each wavelength's features have length 1, so that neither
+    contrast nor sharpness counts; a flat image gives zeros.
+    """
+    # Light multiplies a face. In logarithms it is added instead, and the filters ignore a level.
+    logs = np.log(np.maximum(images, 0) + _DARK)
+    logs -= logs.max(axis=(1, 2), keepdims=True)  # leaves a flat image no rounding to filter
+    pooled = np.stack([_pool(_magnitudes(logs, length)) for length in WAVELENGTHS], axis=1)
+    totals = pooled.sum(axis=(2, 3, 4), keepdims=True)
+    # The root keeps a few strong edges, such as the hairline, from drowning the rest.
+    return np.sqrt(pooled / np.where(totals > 0, totals, 1))
+
+
+def mirrored(features: NDArray[Any]) -> NDArray[Any]:
+    """The features of the mirror image, without filtering it: columns and slants are reversed."""
+    return features[..., -np.arange(ORIENTATIONS), :, ::-1]
+
+
+def _magnitudes(images: Singles, wavelength: float) -> Singles:
+    """The strength of a wave of each orientation around every `_STEP`th pixel.
+
+    A Gabor filter is a Gaussian window times a wave. Both split into a vertical and a horizontal
+    factor, so filtering is a product of three small matrices: down @ image @ across.T.
+    """
+    height, width = images.shape[1:]
+    rows = _windows(height, _STEP, _ENVELOPE * wavelength)
+    columns = _windows(width, _STEP, _ENVELOPE * wavelength)
+    level = rows @ images @ columns.T
+    magnitudes = []
+    for angle in np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS:
+        down = rows * _wave(height, np.sin(angle) / wavelength)
+        across = columns * _wave(width, np.cos(angle) / wavelength)
+        response_to_flat = np.outer(down.sum(axis=1), across.sum(axis=1))
+        magnitudes.append(np.abs(down @ images @ across.T - level * response_to_flat))
+    return np.stack(magnitudes, axis=1)
+
+
+def _pool(magnitudes: Singles) -> Singles:
+    """Averages over overlapping cells, which forgive an edge for moving a little."""
+    cell = _CELL / _STEP
+    rows, columns = (_windows(length, cell, cell / 2) for length in magnitudes.shape[-2:])
+    return rows @ magnitudes @ columns.T
+
+
+def _windows(length: int, step: float, deviation: float) -> Singles:
+    """Gaussian windows about `step` apart, one per row, placed symmetrically and summing to 1."""
+    number = round(length / step)
+    centres = (np.arange(number) + 0.5) * length / number - 0.5
+    weights = np.exp(-0.5 * ((np.arange(length) - centres[:, None]) / deviation) ** 2)
+    weights[weights < 1e-6] = 0  # the far tails would underflow, which is slow
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _wave(length: int, frequency: float) -> NDArray[np.complex64]:
+    return np.exp(2j * np.pi * frequency * np.arange(length)).astype(np.complex64)
