@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import cholesky, solve_triangular
 from scipy.ndimage import map_coordinates
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
-from facepca.base import InputError, count
+from facepca.base import InputError
 from facepca.methods.gabor import Singles, gabor_features, mirrored, to_working_size
+from facepca.methods.pixels import Space
+from facepca.methods.recognizer import labels_for
 from facepca.products import Floats, runs
 
 _IMAGES_AT_ONCE = 100
@@ -24,7 +24,7 @@ _HALF_TRUST = 20  # the number of repeat photographs at which they get half of t
 _TOTAL_WEIGHT = 0.1  # of the scatter among all faces, so that no broad trait decides alone
 
 
-class RecommendedSpace(TransformerMixin, BaseEstimator):
+class RecommendedSpace(Space):
     """Vectors in which photographs of one person are close by cosine distance.
 
     What to ignore is learnt from each subject's photographs, and from mirrored, moved and
@@ -40,7 +40,6 @@ class RecommendedSpace(TransformerMixin, BaseEstimator):
     ----------
     mean_ : (wavelengths, orientations, rows, columns) The average Gabor features.
     factor_ : (d, d) The lower triangular L for which L Lᵀ is the scatter to be ignored.
-    image_shape_ : (height, width)
     """
 
     def __init__(self, regularization: float = 0.7) -> None:
@@ -51,12 +50,8 @@ class RecommendedSpace(TransformerMixin, BaseEstimator):
         strength: Any = self.regularization
         if not (isinstance(strength, Real) and 0 < float(strength) < np.inf):
             raise InputError(f"regularization={strength!r} is not valid. Give a positive number.")
-        faces, labels = _checked(images), np.asarray(subjects)
-        if labels.shape != (len(faces),):
-            raise InputError(
-                f"There are {count(len(faces), 'image')} but subjects of shape {labels.shape}; "
-                "give one subject per image."
-            )
+        faces = self._images(images, fitting=True)
+        labels = labels_for(faces, subjects)
         features, among_copies = _features_and_copy_scatter(faces)
         mean = _symmetric(features.mean(axis=0, dtype=np.float64))
         total = _products(features - mean.astype(np.float32)) / len(faces)
@@ -69,18 +64,12 @@ class RecommendedSpace(TransformerMixin, BaseEstimator):
         scatter[np.diag_indices_from(scatter)] += self.regularization * variance
 
         self.factor_ = cholesky(scatter, lower=True)
-        self.mean_, self.image_shape_ = mean, faces.shape[1:]
+        self.mean_ = mean
         return self
 
     def transform(self, images: ArrayLike) -> Floats:
         """L⁻¹(features − mean) for each image, of shape (n, d)."""
-        check_is_fitted(self)
-        faces = _checked(images)
-        if faces.shape[1:] != self.image_shape_:
-            raise InputError(
-                f"These images have shape {faces.shape[1:]} (height, width), but the model was "
-                f"fitted on {self.image_shape_}. Load both with the same `size`."
-            )
+        faces = self._images(images)
         parts = (to_working_size(faces[run]) for run in runs(len(faces), _IMAGES_AT_ONCE))
         deviations = np.concatenate([gabor_features(part) for part in parts]) - self.mean_
         return solve_triangular(self.factor_, deviations.reshape(len(faces), -1).T, lower=True).T
@@ -144,18 +133,3 @@ def _products(deviations: Singles) -> Floats:
 
 def _symmetric(features: NDArray[Any]) -> NDArray[Any]:
     return (features + mirrored(features)) / 2
-
-
-def _checked(images: ArrayLike) -> NDArray[Any]:
-    try:
-        faces = np.asarray(images)
-    except ValueError as error:
-        raise InputError("The images differ in size; resample them to one size.") from error
-    if faces.ndim != 3 or faces.size == 0 or faces.dtype.kind not in "uif":
-        raise InputError(
-            "Images must be numbers of shape (n, height, width); "
-            f"found {faces.dtype} of shape {faces.shape}."
-        )
-    if not np.isfinite([faces.min(), faces.max()]).all():
-        raise InputError("The images contain NaN or infinity; pixel values must lie in 0-255.")
-    return faces

@@ -54,9 +54,13 @@ def align(image: NDArray[Any], landmarks: Sequence[Sequence[float]], size: Size)
     face = warp(
         reduced, to_source, output_shape=size[::-1], order=3, mode="edge", preserve_range=True
     )
-    y, x = np.ogrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j]
-    face = face * (x**2 + y**2 <= 1)
-    return (np.rint(face) if image.dtype == np.uint8 else face).astype(image.dtype)
+    return mask((np.rint(face) if image.dtype == np.uint8 else face).astype(image.dtype))
+
+
+def mask(face: NDArray[Any]) -> NDArray[Any]:
+    """Black out what lies outside the ellipse that fills the frame."""
+    y, x = (np.linspace(-1, 1, side) for side in face.shape)
+    return face * (x**2 + y[:, None] ** 2 <= 1)
 
 
 def _in_anchor_order(points: NDArray[np.float64], shape: tuple[int, ...]) -> NDArray[np.float64]:

@@ -42,11 +42,6 @@ class Probe(NamedTuple):
     header: pgm.Header | None = None
 
 
-def looks_like_picture(name: str) -> bool:
-    """Whether the extension promises a picture, in a format that facepca reads or not."""
-    return bool(_EXTENSION.search(name) or _OTHER_PICTURE.search(name))
-
-
 def why_skip(file: File) -> str | None:
     """Why a file is not taken for an image, or None if it is."""
     if _EXTENSION.search(file.name):

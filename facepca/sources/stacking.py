@@ -19,6 +19,8 @@ from facepca.sources.pixels import Probe, probe, read_image
 
 T = TypeVar("T")
 
+ALIGNED = "aligned by their landmarks, with the background masked"
+CROPPED = "cut from photographs by a face detector"
 PATIENCE = 1.0  # seconds
 _KEPT_BYTES = 2**27  # small files read for their header are kept up to this, to be read once
 
@@ -37,9 +39,9 @@ class Preparation:
 
     def describe(self) -> str | None:
         if self.landmarks:
-            return "aligned by their landmarks, with the background masked"
+            return ALIGNED
         if self.crop:
-            return "cut from photographs by a face detector"
+            return CROPPED
         return "resampled" if self.size else None
 
     def apply(self, name: str, image: NDArray[Any]) -> NDArray[Any] | None:

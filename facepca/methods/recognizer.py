@@ -1,0 +1,73 @@
+"""The interface that all methods share: learn a space, enrol a gallery, name the nearest."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from facepca.base import InputError, count
+from facepca.matching import check_metric, column_runs, distances_between, first_nearest
+from facepca.products import Floats
+
+
+class Recognizer(ClassifierMixin, BaseEstimator):
+    """Names each image after the nearest gallery image in a learnt space.
+
+    Parameters
+    ----------
+    space : Any scikit-learn transformer from (n, height, width) images to (n, d) vectors.
+    metric : The distance there. The two whitened ones need the space to have `eigenvalues_`.
+
+    Attributes
+    ----------
+    space_ : The fitted space.
+    gallery_ : (gallery, d) The enrolled images in that space.
+    subjects_ : (gallery,) Their subjects.
+    """
+
+    def __init__(self, space: Any, metric: str = "euclidean") -> None:
+        self.space = space
+        self.metric = metric
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the space from these images, and enrol them."""
+        check_metric(self.metric)
+        subjects = labels_for(X, y)
+        self.space_ = clone(self.space)
+        return self._remember(self.space_.fit_transform(X, subjects), subjects)
+
+    def enroll(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Replace the gallery. The space stays as it is."""
+        check_is_fitted(self)
+        return self._remember(self.space_.transform(X), labels_for(X, y))
+
+    def distances(self, X: ArrayLike) -> Floats:
+        """The (gallery, test) distances."""
+        check_is_fitted(self)
+        eigenvalues = getattr(self.space_, "eigenvalues_", None)
+        return distances_between(self.gallery_, self.space_.transform(X), self.metric, eigenvalues)
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The subject of each image's nearest gallery image."""
+        check_is_fitted(self)
+        images = np.asarray(X)
+        runs = column_runs(len(self.subjects_), len(images))
+        nearest = [first_nearest(self.distances(images[run])) for run in runs]
+        return self.subjects_[np.concatenate(nearest or [np.empty(0, dtype=np.intp)])]
+
+    def _remember(self, gallery: Any, subjects: NDArray[Any]) -> Self:
+        self.gallery_, self.subjects_, self.classes_ = gallery, subjects, np.unique(subjects)
+        return self
+
+
+def labels_for(images: Any, labels: ArrayLike, kind: str = "subject") -> NDArray[Any]:
+    """The labels as an array, checked to be one per image."""
+    array = np.asarray(labels)
+    if array.shape != (len(images),) or len(images) == 0:
+        raise InputError(
+            f"There are {count(len(images), 'image')} and {count(array.size, kind)}; give at "
+            f"least one image, and one {kind} per image."
+        )
+    return array

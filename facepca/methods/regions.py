@@ -1,0 +1,83 @@
+"""One eigenspace per part of the face: eigeneyes, eigennose, eigenmouth, or a grid of patches."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from facepca.base import InputError
+from facepca.eigenfaces import Eigenfaces
+from facepca.matching import unit_rows
+from facepca.methods.pixels import Space
+from facepca.products import Floats
+
+
+class Region(NamedTuple):
+    """A box, in fractions of the image's height and width."""
+
+    top: float
+    bottom: float
+    left: float
+    right: float
+
+    def of(self, images: NDArray[Any]) -> NDArray[Any]:
+        """A view of this part of every image, never less than a pixel."""
+        if images.ndim != 3:
+            raise InputError("This method needs images of shape (n, height, width), not rows.")
+        _, height, width = images.shape
+        return images[:, _span(self.top, self.bottom, height), _span(self.left, self.right, width)]
+
+
+def _span(start: float, end: float, length: int) -> slice:
+    first = min(round(start * length), length - 1)
+    return slice(first, max(round(end * length), first + 1))
+
+
+WHOLE_FACE = Region(0, 1, 0, 1)
+# Around the places that alignment gives the eyes and the mouth, which are also ORL's.
+FEATURES = {
+    "eyes": Region(0.32, 0.55, 0.12, 0.88),
+    "nose": Region(0.47, 0.71, 0.30, 0.70),
+    "mouth": Region(0.69, 0.90, 0.24, 0.76),
+}
+
+
+def grid(rows: int, columns: int) -> tuple[Region, ...]:
+    """Patches that tile the image."""
+    return tuple(
+        Region(row / rows, (row + 1) / rows, column / columns, (column + 1) / columns)
+        for row in range(rows)
+        for column in range(columns)
+    )
+
+
+class Regions(Space):
+    """Each region's eigenface coefficients, scaled to length 1 and joined.
+
+    The cosine distance between two such vectors is the mean of the regions' cosine distances:
+    the sum rule for combining classifiers. No region can add more than its share, however
+    badly it is hidden.
+    """
+
+    def __init__(self, regions: Sequence[Region] = (WHOLE_FACE,), n_components: int = 30) -> None:
+        self.regions = regions
+        self.n_components = n_components
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        images = self._images(X, fitting=True)
+        parts = ((Region(*box), Region(*box).of(images)) for box in self.regions)
+        self.models_ = [
+            (region, Eigenfaces(self.n_components, clip_to_rank=True).fit(part))
+            for region, part in parts
+            if (part != part[0]).any()  # a masked corner has no eigenfaces
+        ]
+        if not self.models_:
+            raise InputError("The training images are identical in every region.")
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        images = self._images(X)
+        return np.hstack(
+            [unit_rows(model.transform(box.of(images))) for box, model in self.models_]
+        )

@@ -1,0 +1,30 @@
+"""Sample pictures that scikit-image and matplotlib install, in grey on 0-255. Nothing is fetched."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from skimage import data
+
+
+def portraits() -> dict[str, NDArray[np.uint8]]:
+    """Two public-domain photographs with one face each."""
+    import matplotlib  # only for the file; loading faces must not import it
+
+    with Image.open(Path(matplotlib.get_data_path(), "sample_data", "grace_hopper.jpg")) as hopper:
+        return {
+            "Grace Hopper": np.asarray(hopper.convert("L")),
+            "Eileen Collins": np.asarray(Image.fromarray(data.astronaut()).convert("L")),
+        }
+
+
+def foliage() -> NDArray[np.uint8]:
+    return data.grass()
+
+
+def faces_and_others() -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """scikit-image's `lfw_subset`: 200 patches of 25×25, and which hundred are faces."""
+    patches = data.lfw_subset() * 255
+    return patches, np.arange(len(patches)) < 100

@@ -1,0 +1,97 @@
+"""Protocols and statistics. They take any recognizer that has `fit`, `enroll` and `distances`."""
+
+from facepca.studies.claims import Claim, judge
+from facepca.studies.disturbances import DISTURBANCES, conditions, cover, disturb, retest
+from facepca.studies.projection import Panel, compare_projections, panels
+from facepca.studies.protocols import (
+    confusions,
+    duplicates,
+    evaluate,
+    fitted,
+    identify_by_class_mean,
+    match,
+    match_summary,
+    nested_models,
+    without_duplicates,
+)
+from facepca.studies.rivals import fit_each, trial
+from facepca.studies.splits import (
+    Roles,
+    draw_subjects,
+    known_half,
+    leave_one_out,
+    random_splits,
+    repeats_for,
+    require,
+    splits_by_number,
+    splits_by_size,
+    splits_like,
+)
+from facepca.studies.statistics import (
+    Comparison,
+    Interval,
+    Scores,
+    accuracy_interval,
+    compare,
+    differ_at_all,
+    differences,
+    holm,
+    scores,
+)
+from facepca.studies.strangers import OpenSet, Strangers, open_set
+from facepca.studies.verification import (
+    Verification,
+    cumulative_match,
+    equal_error_interval,
+    roc_area_interval,
+)
+
+__all__ = [
+    "DISTURBANCES",
+    "Claim",
+    "Comparison",
+    "Interval",
+    "OpenSet",
+    "Panel",
+    "Roles",
+    "Scores",
+    "Strangers",
+    "Verification",
+    "accuracy_interval",
+    "compare",
+    "compare_projections",
+    "conditions",
+    "confusions",
+    "cover",
+    "cumulative_match",
+    "differ_at_all",
+    "differences",
+    "disturb",
+    "draw_subjects",
+    "duplicates",
+    "equal_error_interval",
+    "evaluate",
+    "fit_each",
+    "fitted",
+    "holm",
+    "identify_by_class_mean",
+    "judge",
+    "known_half",
+    "leave_one_out",
+    "match",
+    "match_summary",
+    "nested_models",
+    "open_set",
+    "panels",
+    "random_splits",
+    "repeats_for",
+    "require",
+    "retest",
+    "roc_area_interval",
+    "scores",
+    "splits_by_number",
+    "splits_by_size",
+    "splits_like",
+    "trial",
+    "without_duplicates",
+]

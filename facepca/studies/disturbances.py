@@ -1,0 +1,121 @@
+"""Ways to spoil test images by a known amount, and the real conditions that some data labels."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from facepca.base import unknown
+from facepca.faces import FaceSet, natural_key
+from facepca.matching import Matches
+from facepca.methods.regions import Region
+from facepca.studies.splits import generator
+
+Image: TypeAlias = NDArray[np.float32]
+
+_PLAIN = ("straight", "frontal", "front", "neutral", "normal", "open")
+
+
+def side_light(image: Image, strength: float, rng: np.random.Generator) -> Image:
+    """One side brighter and the other darker, by the fraction `strength` at the very edges."""
+    across = np.linspace(-1, 1, image.shape[1], dtype=np.float32) * _side(rng)
+    return image * (1 + strength * np.tanh(3 * across) / np.tanh(np.float32(3)))
+
+
+def scale(image: Image, amount: float, rng: np.random.Generator) -> Image:
+    """Larger or smaller by the factor 1 + `amount`."""
+    return _warp(image, np.eye(2) * (1 + amount) ** _side(rng), np.zeros(2))
+
+
+def shift(image: Image, amount: float, rng: np.random.Generator) -> Image:
+    """Moved in any direction by the fraction `amount` of its width."""
+    angle = rng.uniform(0, 2 * np.pi)
+    return _warp(
+        image, np.eye(2), amount * image.shape[1] * np.array([np.sin(angle), np.cos(angle)])
+    )
+
+
+def rotate(image: Image, degrees: float, rng: np.random.Generator) -> Image:
+    """Tilted to either side."""
+    angle = np.radians(degrees) * _side(rng)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    return _warp(image, turn, np.zeros(2))
+
+
+def occlude(image: Image, area: float, rng: np.random.Generator) -> Image:
+    """A black box over the fraction `area` of the image, anywhere."""
+    height, width = (round(side * area**0.5) for side in image.shape)
+    top, left = rng.integers(np.subtract(image.shape, (height, width)) + 1)
+    hidden = image.copy()
+    hidden[top : top + height, left : left + width] = 0
+    return hidden
+
+
+class Disturbance(NamedTuple):
+    apply: Callable[[Image, float, np.random.Generator], Image]
+    amounts: tuple[float, ...]
+    unit: str  # what an amount means, for an axis
+    style: str  # how to write one
+
+
+DISTURBANCES = {
+    "side lighting": Disturbance(side_light, (0, 0.3, 0.6, 0.9), "Light gained and lost", "{:.0%}"),
+    "scale": Disturbance(scale, (0, 0.1, 0.2, 0.3), "Change of size", "{:.0%}"),
+    "shift": Disturbance(shift, (0, 0.05, 0.1, 0.15), "Shift, of the width", "{:.0%}"),
+    "rotation": Disturbance(rotate, (0, 10, 20, 30), "Tilt", "{:g}°"),
+    "occlusion": Disturbance(occlude, (0, 0.1, 0.2, 0.3), "Area hidden", "{:.0%}"),
+}
+
+
+def disturb(faces: FaceSet, kind: str, amount: float, seed: int = 0) -> FaceSet:
+    """The faces with one of `DISTURBANCES`. Its side or place is drawn anew for each image."""
+    if kind not in DISTURBANCES:
+        raise unknown("disturbance", kind, DISTURBANCES)
+    rng, apply = generator(seed), DISTURBANCES[kind].apply
+    images = np.array([apply(image.astype(np.float32), amount, rng) for image in faces.images])
+    images = images.clip(0, 255)
+    whole = faces.images.dtype == np.uint8
+    return replace(faces, images=(np.rint(images) if whole else images).astype(faces.images.dtype))
+
+
+def cover(faces: FaceSet, region: Region) -> FaceSet:
+    """The faces with one region blacked out."""
+    images = faces.images.copy()
+    region.of(images)[:] = 0
+    return replace(faces, images=images)
+
+
+def retest(recognizer: Any, gallery: FaceSet, tests: Iterable[FaceSet]) -> list[Matches]:
+    """A fitted recognizer's matches on several sets of test images."""
+    return [Matches.from_distances(gallery, t, recognizer.distances(t.images)) for t in tests]
+
+
+def conditions(faces: FaceSet, most: int = 12) -> Iterator[tuple[str, FaceSet, dict[str, FaceSet]]]:
+    """For each labelled kind: its plainest label in words, those images, and the others by label."""
+    for kind, labels in {"view": faces.views, **faces.conditions}.items():
+        sizes = Counter(label for label in labels if label is not None)
+        if len(sizes) < 2:
+            continue
+        plain = next(
+            (label for label in sizes if label.lower() in _PLAIN), sizes.most_common(1)[0][0]
+        )
+        known = faces[labels == plain]
+        enrolled = np.isin(faces.subjects, known.subjects)
+        others = sorted(sizes.keys() - {plain}, key=natural_key)[:most]
+        tests = {label: faces[(labels == label) & enrolled] for label in others}
+        if tests := {label: test for label, test in tests.items() if len(test.people) > 1}:
+            yield f"{kind} “{plain}”", known, tests
+
+
+def _side(rng: np.random.Generator) -> int:
+    return int(rng.choice([-1, 1]))
+
+
+def _warp(image: Image, matrix: NDArray[Any], offset: NDArray[Any]) -> Image:
+    centre = (np.array(image.shape) - 1) / 2
+    start = centre - matrix @ centre + offset
+    return ndimage.affine_transform(image, matrix, start, order=1, mode="nearest")

@@ -1,0 +1,139 @@
+"""Open-set identification: saying "unknown", with a threshold that comes from the gallery alone."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+
+from facepca.base import InputError
+from facepca.faces import FaceSet
+from facepca.matching import Matches
+from facepca.products import Floats
+from facepca.studies.protocols import fitted, match
+from facepca.studies.splits import generator, require
+from facepca.studies.statistics import Scores
+
+_FOLDS = 5
+_ENOUGH_PEOPLE = 20  # below this, many images of a few people do not sample all strangers
+
+
+@dataclass(frozen=True, eq=False)
+class Strangers:
+    """How near each gallery image came to the others when its subject was held out."""
+
+    distances: Floats
+    subjects: NDArray[Any]
+    enrolled: float  # the fraction of the gallery's people that each one met
+
+    @classmethod
+    def from_gallery(
+        cls, recognizer: Any, gallery: FaceSet, train: FaceSet | None = None, seed: int = 0
+    ) -> "Strangers":
+        """Hold out a fifth of the people at a time, from training as well as from the gallery."""
+        people = generator(seed).permutation(gallery.people)
+        if len(people) < 3:
+            return cls(np.empty(0), np.empty(0, dtype=str), 1.0)
+        folds = np.array_split(people, min(_FOLDS, len(people)))
+        distances = np.empty(len(gallery))
+        for fold in folds:
+            out = np.isin(gallery.subjects, fold)
+            rest = gallery[~out]
+            taught = rest if train is None else train[~np.isin(train.subjects, fold)]
+            distances[out] = fitted(recognizer, taught, rest).distances(gallery.images[out]).min(0)
+        return cls(distances, gallery.subjects, 1 - 1 / len(folds))
+
+    def supports(self, false_accept_rate: float) -> bool:
+        """Whether there are enough strangers to read this rate off their distances."""
+        return len(set(self.subjects)) >= _ENOUGH_PEOPLE and self._allowed(false_accept_rate) >= 1
+
+    def threshold(self, false_accept_rate: float) -> float:
+        """The distance below which a name is given. With under three people, 0: nobody is named."""
+        allowed = self._allowed(false_accept_rate)
+        if not len(self.distances):
+            return 0.0
+        observed = float(np.sort(self.distances)[max(allowed, 1) - 1])
+        if self.supports(false_accept_rate) or observed == 0:
+            return observed
+        # Too few to count: bound the next stranger's *nearest* image by Student's distribution.
+        nearest = [self.distances[self.subjects == one].min() for one in np.unique(self.subjects)]
+        logs, n = np.log(np.maximum(nearest, 1e-12 * observed)), len(nearest)
+        # People are often each other's nearest, so only about half of these are independent.
+        reach = stats.t.ppf(false_accept_rate * self.enrolled, max(n / 2, 1.5)) * np.sqrt(1 + 1 / n)
+        return min(observed, float(np.exp(logs.mean() + reach * logs.std(ddof=1))))
+
+    def chance(self, distances: ArrayLike) -> Floats:
+        """How often a stranger comes this close. Counting cannot show less than 1 in n + 1."""
+        closer = np.searchsorted(np.sort(self.distances), distances, side="right")
+        return np.minimum((closer + 1) / (len(self.distances) + 1) / self.enrolled, 1)
+
+    def _allowed(self, rate: float) -> int:
+        if isinstance(rate, bool) or not isinstance(rate, int | float) or not 0 < rate < 1:
+            raise InputError(
+                f"false_accept_rate must lie between 0 and 1, as 0.01 does; not {rate!r}."
+            )
+        # The full gallery gives a stranger more chances than a fold did, so the rate is cut to suit.
+        return int(rate * self.enrolled * (len(self.distances) + 1))
+
+
+@dataclass(frozen=True, eq=False)
+class OpenSet:
+    """Test images of enrolled subjects and of strangers, and a threshold chosen without them."""
+
+    matches: Matches
+    threshold: float
+    supported: bool  # whether the gallery was large enough for the rate that was asked for
+
+    @property
+    def identified(self) -> Scores:
+        """For enrolled subjects' images: accepted, and under the right name."""
+        known = self.matches.enrolled
+        right = self.matches.correct & (self.matches.nearest_distance < self.threshold)
+        return Scores.of(self.matches.test.subjects[known], right[known])
+
+    @property
+    def false_accepts(self) -> Scores:
+        """For strangers' images: given any name."""
+        strange = ~self.matches.enrolled
+        named = self.matches.nearest_distance < self.threshold
+        return Scores.of(self.matches.test.subjects[strange], named[strange])
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """False accepts, and the best detection-and-identification rate at each."""
+        matches = self.matches
+        strangers = np.sort(matches.nearest_distance[~matches.enrolled])
+        right = np.sort(matches.nearest_distance[matches.correct])
+        thresholds = np.append(strangers, np.inf)
+        return (
+            np.searchsorted(strangers, thresholds) / len(strangers),
+            np.searchsorted(right, thresholds) / matches.total,
+        )
+
+
+def open_set(
+    recognizer: Any,
+    train: FaceSet,
+    gallery: FaceSet,
+    test: FaceSet,
+    false_accept_rate: float = 0.01,
+    strangers: float = 0.25,
+    seed: int = 0,
+) -> OpenSet:
+    """Take a fraction of the tested subjects out of training and the gallery, and test on all."""
+    require(gallery, 4, 1, "Open-set identification")
+    tested = [subject for subject in test.people if subject in set(gallery.people)]
+    if len(tested) < 2 or not 0 < strangers < 1:
+        raise InputError(
+            "Open-set identification needs test images of two enrolled subjects, and a fraction "
+            "of strangers between 0 and 1."
+        )
+    number = int(np.clip(round(strangers * len(tested)), 1, len(tested) - 1))
+    out = generator(seed).choice(tested, number, replace=False)
+    train, gallery = (part[~np.isin(part.subjects, out)] for part in (train, gallery))
+    held_out = Strangers.from_gallery(recognizer, gallery, train, seed)
+    return OpenSet(
+        match(recognizer, train, gallery, test),
+        held_out.threshold(false_accept_rate),
+        held_out.supports(false_accept_rate),
+    )
