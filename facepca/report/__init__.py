@@ -1,0 +1,20 @@
+"""What notebooks show: text, tables, pictures and charts, as HTML in which users' text stays text."""
+
+from facepca.report import charts, pictures, words
+from facepca.report.blocks import figure, folded, show, table, titled
+from facepca.report.run import Run
+from facepca.report.spreadsheet import match_rows, save_csv
+
+__all__ = [
+    "Run",
+    "charts",
+    "figure",
+    "folded",
+    "match_rows",
+    "pictures",
+    "save_csv",
+    "show",
+    "table",
+    "titled",
+    "words",
+]

@@ -1,0 +1,1 @@
+"""Executes notebooks and writes their reports. It knows nothing of faces."""
