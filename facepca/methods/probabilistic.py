@@ -12,7 +12,9 @@ from facepca.products import Floats
 
 
 class ProbabilisticPCA(Space):
-    """Models how images of one subject differ; without labels or second images, how all do.
+    """Models how images of one subject differ; without labels, how all do.
+
+    Where hardly any subject has a second image, each face's mirror image stands in for one.
 
     After `transform`, the squared distance between two images is Σ y²/λ + δ²/ρ for their
     difference: the distances within and from the subspace, joined as in the log-likelihood.
@@ -29,17 +31,18 @@ class ProbabilisticPCA(Space):
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         rows = self._rows(X, fitting=True)
         self.mean_ = rows.mean(axis=0)
-        wanted = whole("n_components", self.n_components)
-        for variation in ([] if y is None else [_within_subjects(rows, y)]) + [rows]:
-            if len(variation) > 2 and np.ptp(variation, axis=0).any():
-                model = Eigenfaces(2 * wanted, clip_to_rank=True).fit(variation)
-                if model.n_components_ >= 2:
-                    # At most half of the rank is kept, so that ρ has something to average.
-                    self.eigenfaces_ = model.truncated(model.n_components_ // 2)
-                    left_out = rows.shape[1] - self.eigenfaces_.n_components_
-                    self.noise_variance_ = 2 * self.eigenfaces_.error_ / left_out
-                    return self
-        raise InputError("Probabilistic PCA needs at least three different training images.")
+        variation = rows if y is None else _within_subjects(rows, y)
+        if y is not None and np.linalg.matrix_rank(variation[:50]) < 2 and len(self.shape_) == 2:
+            mirrored = rows.reshape(-1, *self.shape_)[:, :, ::-1].reshape(rows.shape)
+            variation = np.vstack([rows - mirrored, mirrored - rows]) / 2
+        model = Eigenfaces(2 * whole("n_components", self.n_components), clip_to_rank=True)
+        if len(variation) < 3 or model.fit(variation).n_components_ < 2:
+            raise InputError("Probabilistic PCA needs images that vary in at least two ways.")
+        # At most half of the rank is kept, so that ρ has something to average.
+        self.eigenfaces_ = model.truncated(model.n_components_ // 2)
+        left_out = rows.shape[1] - self.eigenfaces_.n_components_
+        self.noise_variance_ = 2 * self.eigenfaces_.error_ / left_out
+        return self
 
     @property
     def components_(self) -> Floats:

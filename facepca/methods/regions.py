@@ -37,9 +37,9 @@ def _span(start: float, end: float, length: int) -> slice:
 WHOLE_FACE = Region(0, 1, 0, 1)
 # Around the places that alignment gives the eyes and the mouth, which are also ORL's.
 FEATURES = {
-    "eyes": Region(0.32, 0.55, 0.12, 0.88),
-    "nose": Region(0.47, 0.71, 0.30, 0.70),
-    "mouth": Region(0.69, 0.90, 0.24, 0.76),
+    "eyes": Region(0.30, 0.53, 0.12, 0.88),
+    "nose": Region(0.53, 0.71, 0.28, 0.72),
+    "mouth": Region(0.71, 0.91, 0.24, 0.76),
 }
 
 
@@ -53,7 +53,7 @@ def grid(rows: int, columns: int) -> tuple[Region, ...]:
 
 
 class Regions(Space):
-    """Each region's eigenface coefficients, scaled to length 1 and joined.
+    """Each region's whitened eigenface coefficients, scaled to length 1 and joined.
 
     The cosine distance between two such vectors is the mean of the regions' cosine distances:
     the sum rule for combining classifiers. No region can add more than its share, however
@@ -78,6 +78,6 @@ class Regions(Space):
 
     def transform(self, X: ArrayLike) -> Floats:
         images = self._images(X)
-        return np.hstack(
-            [unit_rows(model.transform(box.of(images))) for box, model in self.models_]
-        )
+        # Unwhitened, a small region's first coefficient, its brightness, would decide alone.
+        parts = (m.transform(box.of(images)) / np.sqrt(m.eigenvalues_) for box, m in self.models_)
+        return np.hstack([unit_rows(part) for part in parts])

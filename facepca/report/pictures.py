@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw
 
 from facepca.faces import FaceSet
 from facepca.matching import Matches
-from facepca.methods.detector import WORST, Scan
+from facepca.methods.detector import Scan
 from facepca.methods.regions import Region
 from facepca.report.blocks import paragraphs, titled
 from facepca.report.words import number, percent
@@ -40,7 +40,7 @@ def tag(picture: Image.Image, alt: str, lossless: bool = False) -> Markup:
 def picture_of(image: NDArray[Any], signed: bool = False, side: int = 200) -> Image.Image:
     """Grey levels on 0-255; or, if `signed`, values stretched about mid-grey for zero."""
     if signed:
-        image = 127.5 + 127.5 * image / (np.abs(image).max() or 1)
+        image = 127.5 + 127.5 * image / (np.quantile(np.abs(image), 0.998) or 1)
     picture = Image.fromarray(np.rint(np.clip(image, 0, 255)).astype(np.uint8))
     picture.thumbnail((side, side), Image.Resampling.LANCZOS)
     return picture
@@ -139,12 +139,11 @@ def outlined(image: NDArray[Any], regions: Iterable[Region]) -> Image.Image:
 
 
 def scanned(name: str, image: NDArray[Any], scan: Scan) -> Markup:
-    """A photograph with its best windows, beside the map of misfits."""
+    """A photograph with its best windows, beside the map of all."""
     marked = boxed(image, [(box.left, box.top, box.side, box.side) for box in scan.detections])
-    tried = scan.misfits[scan.misfits < WORST]
-    best, usual = (tried.min(), np.quantile(tried, 0.8)) if len(tried) else (0, 1)
-    brightness = 255 * (usual - scan.misfits) / (usual - best or 1)
-    likeness = picture_of(brightness, side=420).resize(marked.size, Image.Resampling.NEAREST)
+    likeness = picture_of(255 * scan.likeness**2, side=420).resize(
+        marked.size, Image.Resampling.NEAREST
+    )
     return faces([marked, likeness], [name, "likeness to a face"], columns=2, large=True)
 
 

@@ -24,6 +24,12 @@ def foliage() -> NDArray[np.uint8]:
     return data.grass()
 
 
+def scenes() -> list[NDArray[np.uint8]]:
+    """Pictures with no human face, for a detector to learn from."""
+    pictures = (data.grass, data.brick, data.coffee, data.rocket, data.page, data.chelsea)
+    return [np.asarray(Image.fromarray(picture()).convert("L")) for picture in pictures]
+
+
 def faces_and_others() -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """scikit-image's `lfw_subset`: 200 patches of 25×25, and which hundred are faces."""
     patches = data.lfw_subset() * 255
