@@ -14,7 +14,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from facepca.base import Displayable, InputError, unknown
-from facepca.products import Deviations, Floats, largest_eigenpairs, runs
+from facepca.products import Deviations, Floats, average, runs
+from facepca.spectrum import largest_eigenpairs
 
 STANDARDIZATIONS = (None, "image", "pixel")
 EPSILON = np.finfo(np.float64).eps
@@ -61,7 +62,7 @@ class Eigenfaces(Displayable, TransformerMixin, BaseEstimator):
         faces = self._rows(X, fitting=True)
         m, d = faces.shape
 
-        self.mean_ = faces.mean(axis=0, dtype=np.float64)  # Ψ
+        self.mean_ = average(faces)  # Ψ
         self.scale_ = _pixel_deviations(faces, self.mean_) if self.standardize == "pixel" else None
         deviations = Deviations(faces, self.mean_, self.scale_)  # Φ
 

@@ -21,6 +21,12 @@ def runs(length: int, size: int = _BLOCK) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, length, size))
 
 
+def average(rows: NDArray[Any]) -> Floats:
+    """rows.mean(axis=0)"""
+    exact = rows.dtype == np.uint8 and len(rows) < 2**24
+    return rows.sum(axis=0, dtype=np.uint32 if exact else np.float64) / len(rows)
+
+
 @dataclass(frozen=True)
 class Deviations:
     """Φ = (rows − mean) / scale, one face per row, made a block at a time and never whole."""
@@ -41,37 +47,32 @@ class Deviations:
         """Φ @ Φ.T, where `mean` is the mean of the rows."""
         count, width = self.rows.shape
         gram = np.zeros((count, count))
-        if not self._whole_numbers:
-            for pixels in runs(width):
+        for pixels in runs(width, 2 * _BLOCK):
+            if self._bytes:
+                _add_exactly(gram, self._whole_block(slice(None), pixels))
+            else:
                 part = self.block(pixels=pixels)
                 gram += part @ part.T
-            return gram
-        centre = np.rint(self.mean).astype(np.float32)
-        for pixels in runs(width, 4 * _BLOCK):
-            part32 = self.rows[:, pixels].astype(np.float32)
-            part32 -= centre[pixels]
-            _add_exactly(gram, part32)
-        # Move from the rounded mean to the true one.
-        averages = gram.mean(axis=0)
-        gram -= averages
-        gram -= (averages - averages.mean())[:, None]
+        if self._bytes:  # move from the rounded mean to the true one
+            averages = gram.mean(axis=0)
+            gram -= averages
+            gram -= (averages - averages.mean())[:, None]
         return gram
 
     def pixel_products(self) -> Floats:
         """Φ.T @ Φ, where `mean` is the mean of the rows."""
         count, width = self.rows.shape
         gram = np.zeros((width, width))
-        if not self._whole_numbers:
-            for faces in runs(count, 2 * _BLOCK):
+        for faces in runs(count, 2 * _BLOCK):
+            if self._bytes:
+                _add_exactly(gram, self._whole_block(faces, slice(None)).T)
+            else:
                 part = self.block(faces)
                 gram += part.T @ part
-            return gram
-        centre = np.rint(self.mean).astype(np.float32)
-        for faces in runs(count, 4 * _BLOCK):
-            _add_exactly(gram, (self.rows[faces] - centre).T)
-        offset = self.mean - centre
-        for pixels in runs(width):
-            gram[pixels] -= np.outer(count * offset[pixels], offset)
+        if self._bytes:
+            offset = self.mean - np.rint(self.mean)
+            for pixels in runs(width):
+                gram[pixels] -= np.outer(count * offset[pixels], offset)
         return gram
 
     def combine(self, weights: Floats) -> Floats:
@@ -86,8 +87,11 @@ class Deviations:
         coefficients = np.zeros((len(self.rows), len(basis)))
         for faces in runs(len(self.rows), _BLOCK // 2):
             for pixels in runs(self.rows.shape[1]):
-                coefficients[faces] += self.block(faces, pixels) @ basis[:, pixels].T
-        return coefficients
+                raw = self.rows[faces, pixels]
+                part = raw.astype(np.float64) if self._bytes else self.block(faces, pixels)
+                coefficients[faces] += part @ basis[:, pixels].T
+        # Bytes are too small to swamp anything, so their mean comes off once, at the end.
+        return coefficients - basis @ self.mean if self._bytes else coefficients
 
     def squared_lengths(self) -> Floats:
         """(Φ**2).sum(axis=1)"""
@@ -95,8 +99,14 @@ class Deviations:
         return np.concatenate([np.vecdot(part, part) for part in parts])
 
     @property
-    def _whole_numbers(self) -> bool:
+    def _bytes(self) -> bool:
         return self.rows.dtype == np.uint8 and self.scale is None
+
+    def _whole_block(self, faces: slice, pixels: slice) -> NDArray[np.float32]:
+        """The block about the mean rounded to a grey level, so that it holds whole numbers."""
+        part = self.rows[faces, pixels].astype(np.float32)
+        part -= np.rint(self.mean[pixels]).astype(np.float32)
+        return part
 
 
 def _add_exactly(gram: Floats, part: NDArray[np.float32]) -> None:
@@ -111,9 +121,3 @@ def _add_exactly(gram: Floats, part: NDArray[np.float32]) -> None:
         half = part.shape[1] // 2
         _add_exactly(gram, part[:, :half])
         _add_exactly(gram, part[:, half:])
-
-
-def largest_eigenpairs(matrix: Floats, wanted: int | None) -> tuple[Floats, Floats]:
-    """np.linalg.eigh(matrix), largest first and vectors as rows; only `wanted` pairs if given."""
-    values, vectors = np.linalg.eigh(matrix)
-    return values[::-1][:wanted], np.ascontiguousarray(vectors.T[::-1][:wanted])

@@ -156,9 +156,8 @@ def answers(found: Iterable[Answer], gallery: FaceSet) -> Markup:
         labels = ["new", *((one.subject, number(one.distance)) for one in answer.candidates)]
         verdict = Markup("<p><b>{}</b> · {}</p>").format(answer.subject or "unknown", answer.name)
         chance = answer.stranger_chance
-        note = (
-            f"A stranger comes this close at most {percent(chance)} of the time." if chance else ""
-        )
+        hedge = "about" if answer.subject is None else "at most about"
+        note = f"Strangers this close: {hedge} {percent(chance)}." if chance else ""
         kind = "plain" if answer.subject is None else "right"
         items.append(card(kind, verdict, faces(shown, labels, columns=6, side=80), note))
     return cards(items, "21rem")

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facepca.base import InputError
+from facepca.eigenfaces import standardize_images
 from facepca.faces import FaceSet, natural_key
 from facepca.places import existing_path
+from facepca.products import Floats
 from facepca.sources import load_faces
 from facepca.sources.cropping import Box, Framing, cut, find_face
 from facepca.sources.geometry import mask, resample
@@ -65,8 +67,15 @@ def load_people(source: Any = None, *, crop: bool = False, **options: Any) -> Fa
 
 
 def _boxes(faces: FaceSet) -> list[Box | None]:
-    sample = np.unique(np.linspace(0, len(faces) - 1, _SAMPLE).astype(int))
-    return [find_face(image) for image in faces.images[sample]]
+    return [find_face(image) for image in _sample(faces)]
+
+
+def _sample(faces: FaceSet) -> NDArray[Any]:
+    return faces.images[np.unique(np.linspace(0, len(faces) - 1, _SAMPLE).astype(int))]
+
+
+def _correlation(image: NDArray[Any], standardised: Floats) -> float:
+    return float(standardize_images(image.reshape(1, -1))[0] @ standardised) / image.size
 
 
 def _are_photographs(faces: FaceSet) -> bool:
@@ -78,7 +87,7 @@ def _are_photographs(faces: FaceSet) -> bool:
     return len(sides) * 2 >= len(boxes) and np.median(sides) < 0.6 * max(faces.images.shape[1:])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Frame:
     """How a gallery's faces lie in their images, so that new ones can be cut to match."""
 
@@ -86,20 +95,21 @@ class Frame:
     framing: Framing | None  # None for the cropper's own
     cropped: bool
     masked: bool
-    detectable: bool  # whether the cascade sees nearly all of these faces
+    average: Floats  # the gallery's average face, standardised
+    resemblance: float  # how well a typical gallery image correlates with it
 
     @classmethod
     def of(cls, gallery: FaceSet) -> "Frame":
         height, width = gallery.images.shape[1:]
-        if gallery.origin.preparation == CROPPED:
-            return cls((width, height), None, cropped=True, masked=False, detectable=True)
-        boxes = _boxes(gallery)
+        cropped, masked = (gallery.origin.preparation == way for way in (CROPPED, ALIGNED))
+        boxes = [] if cropped else _boxes(gallery)
         seen = [box for box in boxes if box]
         framing = None
-        if len(seen) * 2 >= len(boxes):
+        if seen and len(seen) * 2 >= len(boxes):
             framing = Framing(*(np.median(seen, axis=0) / (width, height, width)).tolist())
-        masked = gallery.origin.preparation == ALIGNED
-        return cls((width, height), framing, False, masked, len(seen) >= 0.95 * len(boxes))
+        average = standardize_images(gallery.images.mean(axis=0).reshape(1, -1))[0]
+        typical = np.median([_correlation(image, average) for image in _sample(gallery)])
+        return cls((width, height), framing, cropped, masked, average, float(typical))
 
     def apply(self, photo: Photo) -> Photo:
         """The photograph's face in this frame, or the reason why there is none."""
@@ -122,7 +132,8 @@ class Frame:
         if self.cropped or abs(np.log(width / height * self.size[1] / self.size[0])) > 0.03:
             return False
         if box is None:
-            return not self.detectable
+            # The cascade misses some real faces, so a likeness to the gallery's is enough too.
+            return _correlation(resample(image, self.size), self.average) > self.resemblance / 2
         if (width, height) == self.size:
             return True
         return self.framing is not None and abs(np.log(box.side / width / self.framing.side)) < 0.2

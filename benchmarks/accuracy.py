@@ -1,0 +1,66 @@
+"""The recommended recognizer against plain eigenfaces, on seeds that played no part in tuning."""
+
+import numpy as np
+
+import facepca
+from benchmarks.synthetic import cmu_archive, crowd
+from benchmarks.timing import judge
+from facepca import FaceSet, studies
+from facepca.sources.photographs import Photo
+from facepca.studies.photos import Register, demonstration
+
+SEED = 1000  # the recipe was developed on seeds below 100
+RIVALS = ("recommended", "eigenfaces")
+
+
+def by_training_size(faces: FaceSet, what: str, targets: tuple[float, ...] = ()) -> None:
+    for place, size in enumerate((1, 2, 5)):
+        splits = studies.random_splits(faces, size, 20, SEED)
+        ours, plain = (studies.evaluate(facepca.make_recognizer(n), faces, splits) for n in RIVALS)
+        low, high = ours.interval
+        print(
+            f"{what}, {size} per subject: {ours.accuracy:.2%} ({low:.1%} to {high:.1%}); "
+            f"eigenfaces {plain.accuracy:.1%}"
+        )
+        if targets:
+            judge("  Accuracy", ours.accuracy, least=targets[place])
+
+
+def error_ratio(what: str, trials: list[tuple[FaceSet, FaceSet]]) -> None:
+    ours, plain = (
+        studies.Scores.join(
+            studies.match(facepca.make_recognizer(name), known, known, test)
+            for known, test in trials
+        )
+        for name in RIVALS
+    )
+    print(f"{what}: {1 - ours.accuracy:.1%} errors; eigenfaces {1 - plain.accuracy:.1%}")
+    judge("  Our errors over theirs", (1 - ours.accuracy) / (1 - plain.accuracy), most=0.5)
+
+
+def strangers(faces: FaceSet, seeds: int = 20) -> None:
+    named, let_in = [], []
+    for seed in range(SEED, SEED + seeds):
+        known, new = demonstration(faces, seed)
+        register = Register.enroll(facepca.make_recognizer("recommended"), known, seed=seed)
+        answers = register.identify(map(Photo, new.names, new.images))
+        given = np.array([answer.subject for answer in answers])
+        enrolled = np.isin(new.subjects, known.subjects)
+        named.append(np.mean((given == new.subjects)[enrolled]))
+        let_in.append(np.mean(given[~enrolled].astype(bool)))
+    print(f"30 people from 7 images, {seeds} seeds; the worst: {min(named):.1%}, {max(let_in):.1%}")
+    judge("  Known and named rightly", float(np.mean(named)), least=0.85)
+    judge("  Strangers given a name", float(np.mean(let_in)), most=0.05)
+
+
+def main() -> None:
+    orl = facepca.load_faces()
+    by_training_size(orl, "ORL", (0.8, 0.92, 0.99))
+    by_training_size(facepca.load_faces(size="16x20"), "ORL at 16×20")
+    if archive := cmu_archive():
+        by_training_size(facepca.load_faces(archive, include="*_2.pgm"), "CMU at 64×60")
+    halves = [roles.of(orl) for roles in studies.random_splits(orl, 5, 5, SEED)]
+    lit = [(known, studies.disturb(test, "side lighting", 0.9, SEED)) for known, _, test in halves]
+    error_ratio("Side lighting of ±90%", lit)
+    error_ratio("A thousand people", [crowd(1000, SEED)])
+    strangers(orl)
