@@ -194,7 +194,7 @@ def grey_images(images: ArrayLike) -> NDArray[Any]:
 
 
 def _labels(subjects: ArrayLike) -> list[str]:
-    labels = []
+    labels: list[str] = []
     for subject in np.asarray(subjects, dtype=object).ravel():
         if subject is None or subject != subject or subject == "":
             raise InputError(f"Image {len(labels) + 1} has no subject; label every image.")

@@ -43,7 +43,7 @@ def random_patches(
     """Squares from anywhere, up to `largest` of the shorter side. The smallest come out smooth."""
     picture = Image.fromarray(np.asarray(image, dtype=np.float32))
     shorter = min(picture.size)
-    sides = np.exp(rng.uniform(*np.log([min(10, shorter / 10), largest * shorter]), number))
+    sides = np.exp(rng.uniform(np.log(min(10, shorter / 10)), np.log(largest * shorter), number))
     corners = rng.random((number, 2)) * (picture.size - sides[:, None])
     boxes = np.hstack([corners, corners + sides[:, None]]).tolist()
     return np.array([picture.resize((SIDE, SIDE), Image.Resampling.BILINEAR, box) for box in boxes])

@@ -1,4 +1,4 @@
-"""What notebooks show: text, tables, pictures and charts, as HTML in which users' text stays text."""
+"""What notebooks show: text, tables, pictures and charts. Users' text stays text."""
 
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import figure, folded, show, table, titled

@@ -62,7 +62,7 @@ class Explorer:
         eigenface = self.model.components_[number - 1].reshape(average.shape)
         moved = average + amount * np.sqrt(self.model.eigenvalues_[number - 1]) * eigenface
         labels = ["average", f"eigenface {number}", f"moved by {amount:+.1f}"]
-        shown = [average, pictures.picture_of(eigenface, signed=True), moved]
+        shown: list[Any] = [average, pictures.picture_of(eigenface, signed=True), moved]
         return pictures.faces(shown, labels, columns=4)
 
     def morph(self, start: str, end: str, share: float) -> Markup:
@@ -107,8 +107,9 @@ class Explorer:
         pen.line((cut, 0, cut, picture.height), "black", 3)
         accepts, rejects = map(words.percent, self._claims.rates(distance))
         text = (
-            f"True claims are above and false ones below, by Mahalanobis distance from 0 to "
-            f"{words.number(self.farthest)}. Errors are orange: {rejects} misses and {accepts} false accepts."
+            "True claims are above and false ones below, by Mahalanobis distance from 0 to "
+            f"{words.number(self.farthest)}. Errors are orange: {rejects} misses and {accepts} "
+            "false accepts."
         )
         chart = pictures.tag(picture, "Genuine and impostor distances", lossless=True)
         return paragraphs([Markup('<div class="fp-chart">{}</div>').format(chart), text])

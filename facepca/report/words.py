@@ -103,7 +103,7 @@ def difference_cell(comparison: Comparison) -> Markup:
 
 
 def rival_cell(result: Scores | Matches, gain: Comparison | None) -> Markup:
-    """The accuracy over its paired difference from the baseline; or, for that, over its interval."""
+    """The accuracy over its difference from the baseline; the baseline's over its interval."""
     if gain is None:
         return accuracy_cell(result)
     return over(over(percent(result.accuracy), points(gain.difference)), point_span(gain.interval))
@@ -154,7 +154,8 @@ def cautions(matches: Matches) -> str:
     if copies := int((duplicates(matches) & matches.enrolled).sum()):
         rest = without_duplicates(matches)
         sentences.append(
-            f"Pixel-identical to a gallery image, and so no real test: {count(copies, 'test image')}. "
+            f"Pixel-identical to a gallery image, and so no real test: "
+            f"{count(copies, 'test image')}. "
             + (f"Without them the accuracy is {tally(rest)}." if rest else "No other is left.")
         )
     return " ".join(sentences)

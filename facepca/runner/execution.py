@@ -50,7 +50,7 @@ class _Kernels:
                 if zmq.has("curve"):
                     self.transport_encryption = "auto"
 
-            async def start_kernel(self, **options: Any) -> None:
+            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
                 await super().start_kernel(**options | {"env": environment})
                 kernels._processes.append(getattr(self.provisioner, "process", None))
                 if kernels.stopped.is_set():

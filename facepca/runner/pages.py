@@ -88,7 +88,7 @@ def report_page(notebook: Notebook, executed: Any, neighbours: Mapping[str, Any]
 
 
 def _tidied(executed: Any) -> Any:
-    """Without papermill's cell, which holds paths; and one fold for code that leads to one output."""
+    """Without papermill's cell, which holds paths; and with one fold of code per output."""
     tidy = copy.deepcopy(executed)
     cells, tidy.cells = tidy.cells, []
     for cell in cells:

@@ -11,6 +11,7 @@ from facepca.sources.geometry import Size
 
 _SEARCH_SIDE = 400  # photographs are searched at this size, for speed
 _WINDOW = 24  # the cascade's own window, and so the smallest face
+_AGREEING = 5  # windows; false boxes come alone or in twos
 
 
 class Box(NamedTuple):
@@ -33,7 +34,7 @@ def standard_framing(size: Size) -> Framing:
     """The whole head, as in ORL, within a frame of any shape."""
     width, height = size
     scale = min(width / 92, height / 112)
-    return Framing(0.5, 0.5 + 6 * scale / height, 85 * scale / width)
+    return Framing(0.5, 0.5 + 7 * scale / height, 88 * scale / width)
 
 
 @cache
@@ -45,7 +46,7 @@ def _cascade() -> Any:
 
 
 def find_face(image: NDArray[Any]) -> Box | None:
-    """The largest face, or None. The cascade also returns doubles and small false boxes."""
+    """The main face, or None. The cascade also returns doubles and small false boxes."""
     scale = min(_SEARCH_SIDE / max(image.shape), max(1, 96 / min(image.shape)))
     height, width = (max(1, round(side * scale)) for side in image.shape)
     small = np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.BILINEAR))
@@ -59,13 +60,26 @@ def find_face(image: NDArray[Any]) -> Box | None:
         step_ratio=1,
         min_size=(smallest, smallest),
         max_size=(min(padded.shape),) * 2,
-        min_neighbor_number=5,
+        # Every window is kept: the cascade's own grouping splits one face into several sizes.
+        min_neighbor_number=0,
+        intersection_score_threshold=2,
     )
-    if not found:
+    windows = np.array([[w["c"], w["r"], w["width"]] for w in found], dtype=np.float64)
+    if len(windows) < _AGREEING:
         return None
-    best = max(found, key=lambda box: box["width"])
-    x, y = best["c"] + best["width"] / 2 - margin, best["r"] + best["height"] / 2 - margin
-    return Box(x / scale, y / scale, best["width"] / scale)
+    windows[:, :2] += windows[:, 2:] / 2 - margin
+    face = _main_face(windows)
+    return None if face is None else Box(*(face / scale).tolist())
+
+
+def _main_face(windows: NDArray[np.float64]) -> NDArray[np.float64] | None:
+    """From rows of (x, y, side): the mean of the group with the most area, if enough agree."""
+    centres, sides = windows[:, :2], windows[:, 2]
+    near = np.abs(centres[:, None] - centres).max(axis=2) < 0.2 * np.minimum.outer(sides, sides)
+    alike = near & (np.abs(np.log(sides[:, None] / sides)) < np.log(1.5))
+    support = alike.sum(axis=1)
+    best = np.argmax(np.where(support >= _AGREEING, alike @ sides**2, 0))
+    return windows[alike[best]].mean(axis=0) if support[best] >= _AGREEING else None
 
 
 def cut(image: NDArray[Any], box: Box, size: Size, framing: Framing | None = None) -> NDArray[Any]:

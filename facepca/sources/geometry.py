@@ -47,6 +47,8 @@ def align(image: NDArray[Any], landmarks: Sequence[Sequence[float]], size: Size)
 
     points = _in_anchor_order(np.array(landmarks, dtype=np.float64), image.shape)
     to_source = SimilarityTransform.from_estimate(anchors(size)[: len(points)], points)
+    if not isinstance(to_source, SimilarityTransform):
+        raise InputError("the landmarks do not describe a face")
     # Average blocks first where the face shrinks much, or sampling would alias.
     factor = max(1, round(to_source.scale))
     reduced = np.asarray(Image.fromarray(image).reduce(factor))

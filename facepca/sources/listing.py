@@ -56,7 +56,7 @@ class Listing(NamedTuple):
 
 
 def file_at(path: Path, name: str) -> File:
-    return File(name, path.stat().st_size, partial(open, path, "rb"))
+    return File(name, path.stat().st_size, partial(_open_file, path))
 
 
 @contextmanager
@@ -95,6 +95,10 @@ def tidy_name(name: str) -> str:
     return "/".join(part for part in parts if part not in ("", "."))
 
 
+def _open_file(path: str | Path) -> IO[bytes]:
+    return open(path, "rb")
+
+
 def _list_folder(root: Path, listing: Listing) -> None:
     visited: dict[str, str] = {}
     pending = deque([(str(root), "")])
@@ -117,7 +121,7 @@ def _list_folder(root: Path, listing: Listing) -> None:
             if _CLUTTER.match(entry.name):
                 continue
             if entry.is_file():
-                opener = partial(open, entry.path, "rb")
+                opener = partial(_open_file, entry.path)
                 listing.files.append(File(name, entry.stat().st_size, opener))
             elif entry.is_dir():
                 # Links wait their turn, so that a folder goes by its own name, not an alias.

@@ -108,7 +108,7 @@ def _from_arrays(faces: FaceSet, origin: Origin, include: Any, preparation: Prep
         faces = faces[np.isin(faces.names, _included(faces.names.tolist(), include, skipped))]
     names, (height, width) = faces.names.tolist(), faces.images.shape[1:]
     frame = preparation.frame or (width, height)
-    limits.check_face_size(*frame, f"Each image in {origin.name}")
+    limits.check_face_size(frame[0], frame[1], f"Each image in {origin.name}")
     limits.check_set_size(len(faces), frame[0] * frame[1] * faces.images.itemsize)
     places = {name: place for place, name in enumerate(names)}
     images, faceless = stack(names, faces.images.__getitem__, places, frame, preparation)

@@ -72,6 +72,8 @@ def _entry(row: dict[str, str], folder: Path) -> tuple[str, Fields, Landmarks]:
     for column in ("path", "subject"):
         if not row[column]:
             raise InputError(f"the {column} is empty")
+        if "\n" in row[column]:
+            raise InputError(f"the {column} runs over several lines; a quote is not closed")
     typed = row["path"].replace("\\", "/")
     spellings = (typed, *(unicodedata.normalize(form, typed) for form in ("NFC", "NFD")))
     places = (os.path.abspath(folder / spelling) for spelling in spellings)

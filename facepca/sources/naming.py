@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
+from posixpath import commonpath, dirname
 from typing import NamedTuple
 
 from facepca.base import InputError, some
@@ -51,7 +51,7 @@ def _names_people(found: Sequence[Fields]) -> bool:
 
 
 def _numbers_recur(found: Sequence[Fields]) -> bool:
-    """Flat names are believed only if several subjects share image numbers, as a counter never does."""
+    """Whether several subjects share image numbers, which one long counter never gives."""
     pairs = {(fields["subject"], int(fields["number"] or 1)) for fields in found}
     subjects = Counter(subject for subject, _ in pairs)
     shared = max(Counter(number for _, number in pairs).values())
@@ -125,8 +125,8 @@ SCHEMES = (
 
 def wrapper(names: Sequence[str]) -> str:
     """The leading folders that all names share."""
-    shared = commonprefix(list(names))
-    return shared[: shared.rfind("/") + 1]
+    shared = commonpath([dirname(name) for name in names])
+    return shared and f"{shared}/"
 
 
 def interpret(

@@ -1,4 +1,4 @@
-"""Sample pictures that scikit-image and matplotlib install, in grey on 0-255. Nothing is fetched."""
+"""Sample pictures, grey on 0-255, that come installed with scikit-image and matplotlib."""
 
 from pathlib import Path
 from typing import Any
@@ -26,8 +26,15 @@ def foliage() -> NDArray[np.uint8]:
 
 def scenes() -> list[NDArray[np.uint8]]:
     """Pictures with no human face, for a detector to learn from."""
-    pictures = (data.grass, data.brick, data.coffee, data.rocket, data.page, data.chelsea)
-    return [np.asarray(Image.fromarray(picture()).convert("L")) for picture in pictures]
+    pictures = (
+        data.grass(),
+        data.brick(),
+        data.coffee(),
+        data.rocket(),
+        data.page(),
+        data.chelsea(),
+    )
+    return [np.asarray(Image.fromarray(picture).convert("L")) for picture in pictures]
 
 
 def faces_and_others() -> tuple[NDArray[Any], NDArray[np.bool_]]:

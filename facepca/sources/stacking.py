@@ -63,7 +63,9 @@ def progress(items: Sequence[T], doing: str) -> Iterator[T]:
         if time.monotonic() - started > PATIENCE:
             from tqdm.auto import tqdm  # in Jupyter this imports ipywidgets
 
-            yield from tqdm(items[done:], doing, len(items), False, initial=done, unit="image")
+            yield from tqdm(
+                items[done:], doing, len(items), False, initial=done, unit="image", disable=None
+            )
             return
         yield item
 

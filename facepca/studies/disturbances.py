@@ -95,7 +95,7 @@ def retest(recognizer: Any, gallery: FaceSet, tests: Iterable[FaceSet]) -> list[
 
 
 def conditions(faces: FaceSet, most: int = 12) -> Iterator[tuple[str, FaceSet, dict[str, FaceSet]]]:
-    """For each labelled kind: its plainest label in words, those images, and the others by label."""
+    """For each labelled kind: its plainest label in words, those images, and the others."""
     for kind, labels in {"view": faces.views, **faces.conditions}.items():
         sizes = Counter(label for label in labels if label is not None)
         if len(sizes) < 2:

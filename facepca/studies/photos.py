@@ -51,7 +51,7 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Register:
-    """Known people, a recognizer that has learnt them, and the distance up to which it names them."""
+    """Known people, a recognizer that has learnt them, and its threshold for a name."""
 
     gallery: FaceSet
     recognizer: Any

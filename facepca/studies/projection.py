@@ -89,7 +89,7 @@ def compare_projections(
     seed: int = 0,
     clip_to_rank: bool = False,
 ) -> ProjectionStudy:
-    """Run every panel on `repeats` random splits. `clip_to_rank` drops dimensions that PCA lacks."""
+    """Run every panel on `repeats` random splits. `clip_to_rank` drops a K above the rank."""
     for panel in panels:
         panel.check(faces)
     dimensions = sorted({whole("Each of component_counts", k) for k in dimensions})

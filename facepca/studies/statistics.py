@@ -1,4 +1,4 @@
-"""Intervals and tests for accuracy. Images of one subject fail together, so subjects are the unit."""
+"""Intervals and tests for accuracy. A subject's images fail together, so it is the unit."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -80,7 +80,7 @@ class Scores:
 
     @property
     def spread(self) -> Interval:
-        """Where the middle 95% of the splits fall. Splits overlap: this is no confidence interval."""
+        """Where the middle 95% of the splits fall. They overlap: it is no confidence interval."""
         return Interval(*np.quantile(self.by_split, [LEVEL / 2, 1 - LEVEL / 2]).tolist())
 
     def summary(self) -> dict[str, Any]:
@@ -150,14 +150,14 @@ def compare(first: Scores | Matches, second: Scores | Matches, seed: int = 0) ->
 
 def paired_test(per_subject: ArrayLike, seed: int = 0) -> Comparison:
     """A two-sided permutation test that flips the sign of each subject's difference."""
-    d = np.round(np.asarray(per_subject, dtype=np.float64), 12)
+    d = np.asarray(per_subject, dtype=np.float64)
     if len(d) < 2:
         raise InputError("A comparison needs at least two subjects who are tested on both sides.")
-    moved, p_value = d[d != 0], 1.0
+    moved, p_value = d[np.abs(d) > 1e-12], 1.0
     if len(moved) > 1:
         test = stats.permutation_test(
             (moved,),
-            np.sum,
+            lambda x, axis: x.sum(axis=axis).round(9),  # or rounding would break real ties
             permutation_type="samples",
             n_resamples=_PERMUTATIONS,
             batch=1000,

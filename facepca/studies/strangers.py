@@ -73,7 +73,7 @@ class Strangers:
             raise InputError(
                 f"false_accept_rate must lie between 0 and 1, as 0.01 does; not {rate!r}."
             )
-        # The full gallery gives a stranger more chances than a fold did, so the rate is cut to suit.
+        # The full gallery gives a stranger more chances than a fold did, so the rate is cut.
         return int(rate * self.enrolled * (len(self.distances) + 1))
 
 

@@ -1,0 +1,74 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import AWKWARD, command, write
+from hypothesis import settings
+
+import facepca
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def orl():
+    return facepca.load_faces()
+
+
+@pytest.fixture(scope="session")
+def split_a(orl):
+    return orl.split(train="3-6", gallery="7-10", test="1-2")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("FACEPCA_TEST_DATA"):
+        pytest.skip("FACEPCA_TEST_DATA names no folder with att_faces.zip and cmu_faces.tar.gz")
+    return Path(os.environ["FACEPCA_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def cmu(real_data):
+    return facepca.load_faces(real_data / "cmu_faces.tar.gz", include="*_2.pgm")
+
+
+@pytest.fixture(scope="session")
+def orl_reports(tmp_path_factory):
+    """Every notebook's report on the default data."""
+    out = tmp_path_factory.mktemp("reports") / "orl"
+    command("run", "all", "--out", out)
+    return out
+
+
+@pytest.fixture(scope="session")
+def awkward_reports(tmp_path_factory):
+    """Every report on a small set whose subjects, views and own name look like markup."""
+    folder = tmp_path_factory.mktemp("awkward")
+    faces = facepca.load_faces(size="23x28")[: 10 * len(AWKWARD)]
+    rows = (
+        f"{n}.pgm,{AWKWARD[n // 10]},{AWKWARD[n % 2]},{AWKWARD[2 + n % 3]}"
+        for n in range(len(faces))
+    )
+    manifest = "path,subject,view,expression\n" + "\n".join(rows)
+    write(
+        folder,
+        {f"{n}.pgm": image for n, image in enumerate(faces.images)} | {"<i>{a} é.csv": manifest},
+    )
+    options = ["-p", "n_components", 8, "-p", "component_counts", "2,8", "-p", "repeats", 2]
+    command("run", "all", "--data", folder / "<i>{a} é.csv", "--out", folder / "{out}", *options)
+    return folder / "{out}"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if program is None:
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

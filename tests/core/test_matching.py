@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from helpers import noise
+from scipy.spatial.distance import cdist
+
+from facepca import Eigenfaces, FaceSet, InputError, Matches, identify, matching
+
+
+@pytest.fixture(scope="module")
+def model(split_a):
+    return Eigenfaces(20).fit(split_a.train.images)
+
+
+@pytest.mark.parametrize(
+    ("metric", "scipys", "whitened"),
+    [
+        ("mahalanobis", "sqeuclidean", True),
+        ("euclidean", "euclidean", False),
+        ("cityblock", "cityblock", False),
+        ("cosine", "cosine", False),
+        ("whitened_cosine", "cosine", True),
+    ],
+)
+def test_metrics_in_blocks_equal_scipys(model, split_a, monkeypatch, metric, scipys, whitened):
+    monkeypatch.setattr(matching, "_DISTANCES_AT_ONCE", 1000)
+    _, gallery, test = split_a
+    unit = np.sqrt(model.eigenvalues_) if whitened else 1
+    expected = cdist(
+        model.transform(gallery.images) / unit, model.transform(test.images) / unit, scipys
+    )
+    matches = identify(model, gallery, test, metric)
+    assert "distances" not in vars(matches)
+    np.testing.assert_array_equal(matches.nearest, expected.argmin(axis=0))
+    np.testing.assert_allclose(matches.distances, expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("metric", matching.METRICS)
+def test_a_tie_goes_to_the_first_gallery_image(model, orl, metric):
+    gallery = FaceSet.from_arrays(orl.images[[0] * 37], [f"s{n}" for n in range(1, 38)])
+    assert set(identify(model, gallery, orl[:30], metric).nearest) == {0}
+
+
+def test_ranks_and_subjects_without_a_gallery_image():
+    gallery, test = (
+        FaceSet.from_arrays(noise(len(who), 2, 2), list(who)) for who in ("aabc", "abz")
+    )
+    matches = Matches.from_distances(gallery, test, [[5, 1, 1], [1, 2, 2], [2, 9, 3], [3, 4, 4]])
+    assert matches.predicted.tolist() == ["a", "a", "a"] and matches.ranks.tolist() == [1, 3, 0]
+    assert (matches.hits, matches.total, matches.accuracy) == (1, 2, 0.5)
+
+
+def test_bad_input(model, split_a, orl):
+    with pytest.raises(InputError, match="Did you mean 'euclidean'"):
+        identify(model, *split_a[1:], "euclidian")
+    with pytest.raises(InputError, match="No test subject"):
+        identify(model, orl[:20], orl[20:30])
+    with pytest.raises(InputError, match=r"\(gallery, test\)"):
+        Matches.from_distances(*split_a[1:], np.zeros((80, 160)))

@@ -1,0 +1,53 @@
+"""The tuned kernels against their plain forms."""
+
+import numpy as np
+import pytest
+from helpers import noise
+
+from facepca import spectrum
+from facepca.products import Deviations, average
+
+
+@pytest.mark.parametrize("shape", [(30, 5000), (4500, 30)])
+@pytest.mark.parametrize("kind", ["bytes", "black and white", "rescaled", "scaled pixels"])
+def test_each_product_equals_its_formula(shape, kind):
+    rows = noise(*shape)
+    rows = {
+        "black and white": (rows > 127) * np.uint8(255),
+        "rescaled": rows * np.float32(0.61),
+    }.get(kind, rows)
+    scale = rows.std(axis=0) if kind == "scaled pixels" else None
+    phi = (rows - rows.mean(axis=0, dtype=float)) / (1 if scale is None else scale)
+    deviations, rng = Deviations(rows, average(rows), scale), np.random.default_rng(0)
+    weights, basis = rng.normal(size=(4, shape[0])), rng.normal(size=(4, shape[1]))
+    wide = shape[0] < shape[1]
+    for found, expected in [
+        (deviations.face_products(), phi @ phi.T)
+        if wide
+        else (deviations.pixel_products(), phi.T @ phi),
+        (deviations.combine(weights), weights @ phi),
+        (deviations.project(basis), phi @ basis.T),
+        (deviations.squared_lengths(), (phi**2).sum(axis=1)),
+    ]:
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-13 * abs(expected).max())
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        1 / np.arange(1, 601),
+        np.repeat(1 / np.arange(1, 101), 6),
+        np.r_[3.0, 2, 1, np.zeros(597)],
+        np.zeros(600),
+    ],
+    ids=["falling", "repeated", "low rank", "zero"],
+)
+@pytest.mark.parametrize("large", [550, 4000])
+def test_the_top_eigenpairs_are_exact(values, large, monkeypatch):
+    monkeypatch.setattr(spectrum, "_LARGE", large)
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(600, 600)))[0]
+    matrix = (turn * values) @ turn.T
+    found, vectors = spectrum.largest_eigenpairs(matrix.copy(), 20)
+    np.testing.assert_allclose(found, values[:20], atol=1e-13)
+    np.testing.assert_allclose(vectors @ matrix, found[:, None] * vectors, atol=1e-13)
+    np.testing.assert_allclose(vectors @ vectors.T, np.eye(20), atol=1e-11)

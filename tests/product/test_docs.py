@@ -1,0 +1,41 @@
+"""The examples in the manual run as they stand, and its links lead somewhere."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT, command, write_assignment, write_faces
+
+import facepca
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", ["students", "researchers", "api"])
+def test_examples(page, tmp_path):
+    faces = facepca.load_faces(size="42x42")[:150]
+    write_assignment(tmp_path / "data" / "ar", faces)
+    write_faces(tmp_path / "my_faces", faces)
+    blocks = re.findall(
+        r"(?ms)^```(sh|python)\n(.*?)^```", (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    )
+    lines = (
+        shlex.split(line, comments=True)
+        for kind, text in blocks
+        if kind == "sh"
+        for line in text.splitlines()
+    )
+    commands = [line for line in lines if line and line[0] in ("facepca", "papermill")]
+    script = "\n".join(text for kind, text in blocks if kind == "python")
+    assert commands or script
+    for program, *arguments in commands:
+        command(*arguments, module=program, cwd=tmp_path)
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,0 +1,120 @@
+"""Expected figures on ORL, from scikit-learn's full SVD and SciPy's cdist. Eigenvalues use 1/M."""
+
+COUNTS = [5, 10, 20, 30, 40, 50]
+DEFAULT = {
+    "sha256": "807377de4517aedc7040389725678d63042aaf45a05f3c0666554868f6fa0326",
+    "pixel_sum": 464221674,
+    "splits": {
+        "a": {
+            "train": "3-6",
+            "gallery": "7-10",
+            "test": "1-2",
+            "total": 80,
+            "rank": 159,
+            "largest_eigenvalues": [2950070.938, 2169489.095, 1132485.186],
+            "smallest_eigenvalue": 3747.187,
+            "components_for_variance": {"0.8": 32, "0.9": 64, "0.95": 95},
+            "correct": {
+                "mahalanobis": [50, 70, 73, 73, 73, 71],
+                "euclidean": [50, 65, 70, 73, 73, 73],
+                "whitened_cosine": [49, 66, 74, 73, 73, 74],
+            },
+        },
+        "a_pooled": {
+            "train": "3-10",
+            "gallery": "3-10",
+            "test": "1-2",
+            "total": 80,
+            "rank": 319,
+            "largest_eigenvalues": [2789782.76, 2115292.048, 1087960.445],
+            "smallest_eigenvalue": 1448.062,
+            "components_for_variance": {"0.8": 42, "0.9": 100, "0.95": 164},
+            "correct": {
+                "mahalanobis": [67, 77, 78, 77, 78, 77],
+                "euclidean": [67, 75, 77, 78, 79, 79],
+                "whitened_cosine": [64, 76, 78, 79, 78, 79],
+            },
+        },
+        "c": {
+            "train": "1-4",
+            "gallery": "5-8",
+            "test": "9-10",
+            "total": 80,
+            "rank": 159,
+            "largest_eigenvalues": [3087592.507, 1932288.898, 1195142.239],
+            "smallest_eigenvalue": 4018.283,
+            "components_for_variance": {"0.8": 30, "0.9": 62, "0.95": 93},
+            "correct": {
+                "mahalanobis": [55, 67, 71, 71, 70, 69],
+                "euclidean": [53, 68, 70, 70, 71, 71],
+                "whitened_cosine": [49, 69, 72, 70, 71, 70],
+            },
+        },
+        "c_pooled": {
+            "train": "1-8",
+            "gallery": "1-8",
+            "test": "9-10",
+            "total": 80,
+            "rank": 319,
+            "largest_eigenvalues": [2908050.362, 2039097.844, 1110925.22],
+            "smallest_eigenvalue": 1449.579,
+            "components_for_variance": {"0.8": 41, "0.9": 97, "0.95": 161},
+            "correct": {
+                "mahalanobis": [63, 75, 77, 76, 73, 72],
+                "euclidean": [65, 76, 76, 76, 76, 76],
+                "whitened_cosine": [61, 73, 76, 76, 73, 74],
+            },
+        },
+        "halves": {
+            "train": "1-5",
+            "gallery": "1-5",
+            "test": "6-10",
+            "total": 200,
+            "rank": 199,
+            "largest_eigenvalues": [3058589.368, 2039856.009, 1164351.239],
+            "smallest_eigenvalue": 2950.198,
+            "components_for_variance": {"0.8": 33, "0.9": 71, "0.95": 110},
+            "correct": {
+                "mahalanobis": [137, 170, 163, 168, 169, 164],
+                "euclidean": [140, 168, 171, 175, 177, 177],
+                "whitened_cosine": [125, 174, 175, 176, 176, 177],
+            },
+        },
+    },
+}
+UNDAMAGED = {
+    "sha256": "2e4844a9f4fa4397058f69d6208047170f2e9d399cda18b55c1e8d28f0a83431",
+    "pixel_sum": 464221104,
+    "splits": {
+        "a": {
+            "train": "3-6",
+            "gallery": "7-10",
+            "test": "1-2",
+            "total": 80,
+            "rank": 159,
+            "largest_eigenvalues": [2950074.245, 2169491.966, 1132484.37],
+            "smallest_eigenvalue": 3747.294,
+            "components_for_variance": {"0.8": 32, "0.9": 64, "0.95": 95},
+            "correct": {
+                "mahalanobis": [50, 70, 73, 73, 73, 71],
+                "euclidean": [50, 65, 70, 73, 73, 73],
+                "whitened_cosine": [49, 66, 74, 73, 73, 74],
+            },
+        },
+        "c": {
+            "train": "1-4",
+            "gallery": "5-8",
+            "test": "9-10",
+            "total": 80,
+            "rank": 159,
+            "largest_eigenvalues": [3087595.457, 1932290.44, 1195139.929],
+            "smallest_eigenvalue": 4019.345,
+            "components_for_variance": {"0.8": 30, "0.9": 62, "0.95": 93},
+            "correct": {
+                "mahalanobis": [55, 67, 71, 71, 70, 69],
+                "euclidean": [53, 68, 70, 70, 71, 71],
+                "whitened_cosine": [49, 69, 72, 70, 71, 70],
+            },
+        },
+    },
+}

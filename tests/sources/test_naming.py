@@ -1,0 +1,100 @@
+import pytest
+from helpers import encoded, noise, write
+
+from facepca import InputError, load_faces
+
+# For each layout: the names in the order that they must load, with subject and number.
+LAYOUTS = {
+    "digits": "0101.pgm 01 1|0104.pgm 01 4|0201.pgm 02 1|0204.pgm 02 4",
+    "folders with gaps": "s2/2.pgm s2 2|s2/10.pgm s2 10|s10/1.pgm s10 1|s10/2.pgm s10 2",
+    "camera": "Ada L/IMG_0412.JPG Ada+L 1|Ada L/IMG_0498.JPG Ada+L 2|Bob/IMG_0413.JPG Bob 1",
+    "from zero": "a/0.png a 1|a/1.png a 2|b/0.png b 1|b/1.png b 2",
+    "running on": "a/1.png a 1|a/2.png a 2|b/3.png b 1|b/4.png b 2|c/5.png c 1",
+    "words": "a/glad.png a 1|a/grim.png a 2|b/glad.png b 1",
+    "sets": "train/ada/1.png ada 1|test/ada/7.png ada 7|train/bob/1.png bob 1|test/bob/7.png bob 7",
+    "flat": "ada_01.png ada 1|ada_04.png ada 4|bob_b_01.png bob_b 1|bob_b_04.png bob_b 4",
+    "copies": "ada (1).jpg ada 1|ada (4).jpg ada 4|bob (1).jpg bob 1|bob (4).jpg bob 4",
+    "yale": "subject01.gif subject01 1|subject01.happy subject01 2|"
+    "subject02.sad subject02 1|subject02happy.gif subject02 2",
+    "feret": "fa/00002_940128_fa.pgm 00002 1|fb/00002_940128_fb_a.pgm 00002 2|"
+    "fa/00003_940128_fa.pgm 00003 1",
+    "ar": "M-001-01.bmp M-001 1|M-001-14.bmp M-001 14|W-001-01.bmp W-001 1",
+    "cmu": "an2i/an2i_left_sad_open_2.pgm an2i 1|an2i/an2i_up_sad_open_2.pgm an2i 2|"
+    "bp/bp_up_sad_open_2.pgm bp 1",
+    "numbered folders": "007/1.png 007 1|7/1.png 7 1|2024/1.png 2024 1",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(tmp_path, layout):
+    rows = [row.rsplit(" ", 2) for row in LAYOUTS[layout].split("|")]
+    faces = load_faces(write(tmp_path, {name: encoded(noise(4, 4), "gif") for name, _, _ in rows}))
+    found = zip(faces.names.tolist(), faces.subjects.tolist(), faces.numbers.tolist(), strict=True)
+    assert list(found) == [(name, subject.replace("+", " "), int(n)) for name, subject, n in rows]
+
+
+def test_extended_yale_b_skips_what_is_no_face(tmp_path):
+    good = ["yaleB01/yaleB01_P00A+000E+00.pgm", "yaleB02/yaleB02_P00A-005E-10.pgm"]
+    rest = {
+        "yaleB01/yaleB01_P00_Ambient.pgm": noise(48, 64),
+        "yaleB01/yaleB01_P00A+050E-40.pgm.bad": noise(6, 5),
+        "yaleB01/yaleB01_P00.info": "text",
+        "yaleB01/WS_FTP.LOG": "text",
+    }
+    faces = load_faces(write(write(tmp_path, good), rest))
+    assert (
+        faces.people == ["yaleB01", "yaleB02"] and dict(faces.origin.skipped).keys() == rest.keys()
+    )
+
+
+def test_globs_choose_ferets_sets(tmp_path):
+    names = [
+        f"feret/{part}/0000{n}_940128_{part}.pgm" for part in ("fa", "fb") for n in range(1, 4)
+    ]
+    _, gallery, test = load_faces(write(tmp_path, names[:-1])).split("fa/*", "fa/*", "fb/*")
+    assert (len(gallery), test.people) == (3, ["00001", "00002"])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"IMG_{n:04}.jpg" for n in range(412, 420)],
+        [f"{n:04}.pgm" for n in range(1, 251)],
+        [f"{n}.png" for n in range(1, 30)],
+        [f"{part}/{n}.png" for part in ("train", "test") for n in range(1, 5)],
+        [f"2024010{day}_12000{n}.jpg" for day in (1, 2) for n in range(3)],
+        [f"{camera}_{n:04}.jpg" for camera in ("IMG", "DSC") for n in range(1, 5)],
+        [f"face_{n}.png" for n in range(1, 9)],
+    ],
+    ids=lambda names: names[0],
+)
+def test_names_that_fit_only_by_accident_are_not_believed(tmp_path, names):
+    with pytest.raises(InputError, match=r"pattern.*manifest"):
+        load_faces(write(tmp_path, names))
+
+
+def test_the_users_own_pattern_and_include(tmp_path):
+    write(
+        tmp_path,
+        [f"{n}~{view}~{who}.pgm" for n, view in [(1, "L"), (3, "R")] for who in "abc"]
+        + ["odd.pgm"],
+    )
+    faces = load_faces(
+        tmp_path,
+        pattern=r"(?P<number>\d)~(?P<view>.)~(?P<subject>\w)",
+        include=["*[ab].pgm", "odd*"],
+    )
+    assert (faces.people, faces.numbers.tolist(), list(faces.views)) == (
+        ["a", "b"],
+        [1, 3] * 2,
+        ["L", "R"] * 2,
+    )
+    assert len(faces.origin.skipped) == 3
+    for options, message in [
+        ({"pattern": "("}, "not a regular expression"),
+        ({"pattern": "x"}, "needs a group"),
+        ({"pattern": "(?P<subject>Q)"}, "No name fits"),
+        ({"include": "*.png"}, "No image fits"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            load_faces(tmp_path, **options)

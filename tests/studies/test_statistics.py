@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from facepca import InputError, studies
+from facepca.studies import Scores, statistics
+
+
+def simulate(rng, accuracy, correlation, subjects, each):
+    """Subjects differ in difficulty, so their images fail together."""
+    weight = (1 - correlation) / correlation
+    ease = rng.beta(accuracy * weight, (1 - accuracy) * weight, (subjects, 1))
+    return Scores.of(
+        np.repeat(np.arange(subjects), each), (rng.random((subjects, each)) < ease).ravel()
+    )
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    monkeypatch.setattr(statistics, "_PERMUTATIONS", 199)
+
+
+@pytest.mark.parametrize("hits", [0, 1, 17, 30])
+def test_independent_images_get_wilsons_interval(hits):
+    expected = stats.binomtest(hits, 30).proportion_ci(method="wilson")
+    assert studies.accuracy_interval(np.arange(30) < hits, np.arange(30)) == pytest.approx(expected)
+
+
+def test_with_no_error_each_subject_counts_once():
+    expected = stats.binomtest(40, 40).proportion_ci(method="wilson")
+    assert studies.accuracy_interval([True] * 200, np.arange(200) // 5) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("accuracy", [0.6, 0.9, 0.99])
+@pytest.mark.parametrize(
+    ("correlation", "subjects", "each"), [(0.05, 40, 2), (0.5, 40, 2), (0.4, 40, 5), (0.5, 20, 30)]
+)
+def test_intervals_cover(accuracy, correlation, subjects, each):
+    rng = np.random.default_rng(0)
+    found = np.array(
+        [simulate(rng, accuracy, correlation, subjects, each).interval for _ in range(600)]
+    )
+    assert np.mean((found[:, 0] <= accuracy) & (accuracy <= found[:, 1])) >= 0.935
+    assert np.ptp(found, axis=1).min() > 0 and np.ptp(found, axis=1).mean() < 0.4
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(0.7, 0.7), (0.9, 0.9), (0.99, 0.99), (0.99, 0.95), (0.95, 0.6)]
+)
+def test_paired_tests_hold_their_level_and_find_a_large_effect(quick, first, second):
+    rng = np.random.default_rng(1)
+    found = [
+        studies.compare(*(simulate(rng, p, 0.4, 40, 3) for p in (first, second)))
+        for _ in range(400)
+    ]
+    assert np.mean([c.interval.low <= first - second <= c.interval.high for c in found]) >= 0.935
+    rejected = np.mean([c.significant for c in found])
+    assert rejected <= 0.05 if first == second else rejected > 0.95 or first - second < 0.1
+
+
+def test_a_worked_permutation_test():
+    # Of the 64 ways to sign six equal differences, two are as extreme.
+    better, worse = Scores.of(range(10), [1] * 10), Scores.of(range(10), [0] * 6 + [1] * 4)
+    comparison = studies.compare(better, worse)
+    assert (comparison.difference, comparison.p_value) == pytest.approx((0.6, 2 / 64))
+    same = studies.compare(better, better)
+    assert same.p_value == 1 and same.interval.low < 0 < same.interval.high
+
+
+def test_subjects_are_paired_by_name():
+    first, second = Scores.of(list("aabc"), [1, 0, 1, 1]), Scores.of(list("dba"), [0, 0, 1])
+    assert studies.differences(first, second) == {"a": -0.5, "b": 1}
+    with pytest.raises(InputError, match="two subjects"):
+        studies.compare(first, Scores.of(["a"], [1]))
+
+
+def test_holm():
+    assert studies.holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+
+
+def test_unevenness_among_conditions():
+    rng = np.random.default_rng(0)
+    null = [
+        studies.differ_at_all([simulate(rng, 0.8, 0.1, 30 - n, 1) for n in range(4)])
+        for _ in range(200)
+    ]
+    assert np.mean(np.array(null) < 0.05) <= 0.08
+    assert studies.differ_at_all([simulate(rng, p, 0.1, 40, 1) for p in (0.95, 0.95, 0.5)]) < 0.01
