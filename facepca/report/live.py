@@ -11,7 +11,7 @@ from facepca.report.blocks import block, figure
 
 
 def slider(label: str, low: float, high: float, value: float | None = None) -> Any:
-    """Whole numbers if `low` is one; otherwise a hundred steps."""
+    """Whole numbers if `low` is one; otherwise 120 steps."""
     options = {
         "description": label,
         "min": low,
@@ -20,7 +20,7 @@ def slider(label: str, low: float, high: float, value: float | None = None) -> A
     }
     if isinstance(low, int):
         return ipywidgets.IntSlider(**options)
-    return ipywidgets.FloatSlider(step=(high - low) / 100, **options)
+    return ipywidgets.FloatSlider(step=(high - low) / 120, **options)
 
 
 def choice(label: str, options: Sequence[str], value: str | None = None) -> Any:

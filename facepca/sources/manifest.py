@@ -80,8 +80,11 @@ def _entry(row: dict[str, str], folder: Path) -> tuple[str, Fields, Landmarks]:
     place = next(filter(os.path.isfile, places), None)
     if place is None:
         raise InputError(f"there is no file {row['path']}; paths are relative to the manifest")
-    fields: Fields = {column: row[column] for column in _CONDITIONS if column in row}
-    fields["subject"] = unicodedata.normalize("NFC", row["subject"])
+    fields: Fields = {
+        column: " ".join(unicodedata.normalize("NFC", row[column]).split())
+        for column in ("subject", *_CONDITIONS)
+        if column in row
+    }
     if "number" in row:
         whole = re.fullmatch(r"(\d{1,9})(?:[.,]0{1,2})?", row["number"])
         if not whole:

@@ -1,6 +1,7 @@
 """What file names say: the subject, the image number and the view."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from posixpath import commonpath, dirname
@@ -188,6 +189,7 @@ def number_images(fields: dict[str, Fields], stated: bool = False) -> tuple[list
 
     `stated` numbers come from a manifest's column, and are believed whenever they start above 0.
     """
+    _check_spellings(fields)
     subjects = {name: str(found["subject"]) for name, found in fields.items()}
     numbers = {name: _number_in(name, found) for name, found in fields.items()}
     counted = _counted_from_one(list(zip(subjects.values(), numbers.values(), strict=True)), stated)
@@ -207,6 +209,21 @@ def number_images(fields: dict[str, Fields], stated: bool = False) -> tuple[list
     if counted:
         return labels, "the number in the manifest" if stated else "the number in the name"
     return labels, "the position within the subject, in natural order"
+
+
+def _check_spellings(fields: dict[str, Fields]) -> None:
+    """Ada and ada may be one person or two, and either guess could spoil every figure."""
+    holders = {item: name for name, found in fields.items() for item in found.items()}
+    seen: dict[tuple[str, str], str] = {}
+    for (kind, label), name in holders.items():
+        if kind != "number" and label:
+            plain = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
+            other = seen.setdefault((kind, plain.casefold().strip(" .")), label)
+            if other != label:
+                raise InputError(
+                    f"The {kind} is {other!r} for {holders[kind, other]} but {label!r} for {name}. "
+                    "Spell them alike if they are the same, or clearly apart if they are not."
+                )
 
 
 def _details(fields: Fields) -> Fields:

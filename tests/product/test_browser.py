@@ -98,7 +98,7 @@ def test_a_slider_in_jupyterlab_changes_the_picture(browser, lab):
         page.goto(lab)
         page.get_by_text("| Idle").wait_for()
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
         page.get_by_text("Six views of the face space that 160").wait_for()
         panel = page.locator(".widget-vbox").first
         picture = panel.locator("img").nth(1)

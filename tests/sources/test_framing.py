@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import noise, photograph, write
+from helpers import noise, photograph, write, write_faces
 from skimage.transform import SimilarityTransform, warp
 
 from facepca import InputError, load_faces, make_recognizer, studies
@@ -61,5 +61,8 @@ def test_crop_finds_the_main_face_and_lists_photographs_with_none(orl, tmp_path)
     cropped = load_faces(write(tmp_path, files | {"s1/3.pgm": np.full((200, 300), 90)}), crop=True)
     assert cropped.origin.skipped == (("s1/3.pgm", "no face was found in it"),)
     assert cropped.images.shape == faces.images.shape
-    named = make_recognizer("recommended").fit(faces.images, faces.subjects).predict(cropped.images)
-    assert named.tolist() == faces.subjects.tolist()
+    # Wherever and however large the face was, it ends where cropping the bare face puts it.
+    bare = load_faces(write_faces(tmp_path / "bare", faces), crop=True)
+    middles = (part.images[:, 25:95, 20:72].reshape(12, -1) for part in (cropped, bare))
+    alike = np.corrcoef(*middles).diagonal(12)
+    assert np.median(alike) > 0.85 and alike.min() > 0.5

@@ -30,6 +30,10 @@ def test_as_people_save_it(tmp_path, text):
     np.testing.assert_array_equal(faces.images, IMAGES)
 
 
+def test_spaces_that_look_alike_are_one_label(tmp_path):
+    assert load(tmp_path, "path,subject\na/x.pgm,A\xa0L\nb/y z.pgm,A  L").people == ["A L"]
+
+
 def test_numbers_views_and_conditions(tmp_path):
     faces = load(
         tmp_path, "path,subject,number,view,expression\na/x.pgm,a,9,left,sad\nb/y z.pgm,a,4.0,,glad"
@@ -50,6 +54,8 @@ def test_numbers_views_and_conditions(tmp_path):
         ("path,subject,subject\na/x.pgm,a,b", "more than one column"),
         ("path,subject,left_eye_x,left_eye_y\na/x.pgm,a,1,2", "Alignment needs"),
         ('path,subject\na/x.pgm,"a\nb/y z.pgm,b\n', "quote"),
+        ("path,subject\na/x.pgm,Ada\nb/y z.pgm,ada", "'Ada' for a/x.pgm but 'ada'"),
+        ("path,subject,view\na/x.pgm,a,left\nb/y z.pgm,b,Left.", "The view is 'left'"),
         ("path,subject\n", "lists no images"),
         ("one,two\n1,2", "no header"),
         ("path,subject\na/x.pgm,Zoë".encode("cp1252"), "not UTF-8"),
