@@ -21,7 +21,7 @@ class Origin:
     """What the loader understood of a source, and what it left out."""
 
     name: str = "arrays"
-    scheme: str = "the subjects given with the images"
+    scheme: str = "the labels stored with the images"
     numbering: str = "the position within the subject"
     credit: str | None = None
     preparation: str | None = None
@@ -177,14 +177,16 @@ def grey_images(images: ArrayLike) -> NDArray[Any]:
         )
     low, high = pixels.min(), pixels.max()
     white = 255
-    if pixels.dtype.kind == "f" and high <= 1:
+    if (
+        pixels.dtype.kind == "f" and high < 2
+    ):  # a little above 1 is refused below, not read as black
         white = 1
     elif pixels.dtype.kind == "u" and pixels.dtype.itemsize == 2 and high > 255:
         white = 65535
-    if not 0 <= low <= high <= white:  # NaN fails this too
+    if not 0 <= low <= high <= white * (1 + 2e-7):  # NaN fails this too
         raise InputError(
             f"Pixel values run from {low:g} to {high:g}; they must lie in 0-255 or 0-1, or be "
-            "16-bit unsigned integers."
+            "16-bit unsigned integers. Scale or clip them."
         )
     pixels = to_grey_levels(pixels, white)
     if coloured and pixels.shape[-1] == 3:

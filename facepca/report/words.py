@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from markupsafe import Markup
+from numpy.typing import NDArray
 
 from facepca.base import count, some
 from facepca.faces import FaceSet, Split
 from facepca.matching import Matches
 from facepca.report.blocks import over, table
-from facepca.studies import Comparison, Scores, compare, duplicates, scores, without_duplicates
+from facepca.studies import Comparison, Scores, compare, duplicates, scores
 
 METRICS = {
     "mahalanobis": "Mahalanobis",
@@ -43,7 +44,7 @@ METHODS = {
 
 def percent(fraction: float) -> str:
     """To a tenth, but never rounded to all or none."""
-    digits = 1 if fraction in (0, 1) or 0.0005 <= fraction < 0.9995 else 3
+    digits = 1 if round(fraction, 9) in (0, 1) or 0.0005 <= fraction < 0.9995 else 3
     return f"{fraction:.{digits}%}"
 
 
@@ -151,11 +152,18 @@ def cautions(matches: Matches) -> str:
             f"Counted apart, since the gallery has no image of their subject: "
             f"{count(apart.sum(), 'test image')}, of {some(matches.test[apart].people)}."
         )
-    if copies := int((duplicates(matches) & matches.enrolled).sum()):
-        rest = without_duplicates(matches)
-        sentences.append(
-            f"Pixel-identical to a gallery image, and so no real test: "
-            f"{count(copies, 'test image')}. "
-            + (f"Without them the accuracy is {tally(rest)}." if rest else "No other is left.")
-        )
-    return " ".join(sentences)
+    return " ".join(
+        [*sentences, copies(scores(matches), duplicates(matches)[matches.enrolled])]
+    ).strip()
+
+
+def copies(found: Scores, identical: NDArray[np.bool_], where: str = "") -> str:
+    """How many of these tests were of a gallery image's copy; empty if none."""
+    if not identical.any():
+        return ""
+    text = f"Pixel-identical to a gallery image{where and ' ' + where}, and so no real test: "
+    text += f"{identical.sum():,} of {count(found.total, 'test image')}. "
+    if identical.all():
+        return text + "No other is left."
+    rest = Scores.of(found.subjects[~identical], found.correct[~identical])
+    return text + f"Without them the accuracy is {tally(rest)}."

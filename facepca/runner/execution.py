@@ -51,6 +51,8 @@ class _Kernels:
                     self.transport_encryption = "auto"
 
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+                # The interrupt that ends a kernel would otherwise be logged as an error.
+                options["extra_arguments"] = [*options.get("extra_arguments", ()), "--log-level=50"]
                 await super().start_kernel(**options | {"env": environment})
                 kernels._processes.append(getattr(self.provisioner, "process", None))
                 if kernels.stopped.is_set():

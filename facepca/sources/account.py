@@ -53,7 +53,9 @@ def in_words(facts: dict[str, Any], examples: int = 3) -> list[str]:
         views = (f"{view} ({images})" for view, images in facts["views"].items())
         lines.append(f"Views: {some(views, 12)}.")
     if groups := facts["identical"]:
-        shown = some((" = ".join(names[:4]) for names in groups), examples)
+        shown = some(
+            (" = ".join(names[:4]) + " = …" * (len(names) > 4) for names in groups), examples
+        )
         lines.append(f"Pixel-identical images form {count(len(groups), 'group')}: {shown}.")
     else:
         lines.append("No two images are pixel-identical.")

@@ -17,7 +17,9 @@ from facepca.sources import arrays, limits, naming, orl
 from facepca.sources.geometry import parse_size
 from facepca.sources.listing import ARCHIVE_SUFFIXES, File, Listing, list_source
 from facepca.sources.manifest import MANIFEST_SUFFIXES, read_manifest
+from facepca.sources.numbering import number_images
 from facepca.sources.pixels import why_skip
+from facepca.sources.schemes import Fields
 from facepca.sources.stacking import Preparation, read_files, stack
 
 Skipped = list[tuple[str, str]]
@@ -89,7 +91,9 @@ def _from_listing(
         skipped = [(name.removeprefix(shared), reason) for name, reason in skipped]
     names = _included([file.name for file in files], include, skipped)
     scheme, fields, unfit = naming.interpret(names, pattern)
-    return _read(files, fields, replace(origin, scheme=scheme), skipped + unfit, preparation)
+    stated = pattern is not None and "number" in next(iter(fields.values()))
+    origin = replace(origin, scheme=scheme)
+    return _read(files, fields, origin, skipped + unfit, preparation, stated)
 
 
 def _from_manifest(path: Path, origin: Origin, include: Any, preparation: Preparation) -> FaceSet:
@@ -98,7 +102,7 @@ def _from_manifest(path: Path, origin: Origin, include: Any, preparation: Prepar
     names = _included(list(manifest.fields), include, skipped)
     fields = {name: manifest.fields[name] for name in names}
     preparation = replace(preparation, landmarks=manifest.landmarks)
-    origin = replace(origin, scheme="the manifest")
+    origin = replace(origin, scheme=manifest.scheme)
     return _read(manifest.files, fields, origin, skipped, preparation, manifest.numbered)
 
 
@@ -127,13 +131,14 @@ def _included(names: list[str], include: Any, skipped: Skipped) -> list[str]:
 
 def _read(
     files: list[File],
-    fields: dict[str, naming.Fields],
+    fields: dict[str, Fields],
     origin: Origin,
     skipped: Skipped,
     preparation: Preparation,
     numbered: bool = False,
 ) -> FaceSet:
-    labels, numbering = naming.number_images(fields, numbered)
+    naming.check_spellings(fields)
+    labels, numbering = number_images(fields, numbered)
     places = {label.name: place for place, label in enumerate(labels)}
     images, faceless = read_files([f for f in files if f.name in places], places, preparation)
 

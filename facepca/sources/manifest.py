@@ -13,7 +13,8 @@ from typing import NamedTuple
 from facepca.base import InputError, some
 from facepca.sources import limits
 from facepca.sources.listing import File, file_at, tidy_name
-from facepca.sources.naming import Fields, wrapper
+from facepca.sources.naming import wrapper
+from facepca.sources.schemes import Fields
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 
@@ -27,10 +28,13 @@ _COLUMNS = {
     name.replace("_", ""): name
     for name in ("path", "subject", "number", *_CONDITIONS, *_EYES, *_MOUTH)
 } | {f"eye{side}{axis}": f"{side}_eye_{axis}" for side in ("left", "right") for axis in "xy"}
+_COLUMNS |= {name[-1] + name[:-1].replace("_", ""): name for name in (*_EYES, *_MOUTH)}
 _STAND_INS = {
     "path": ("file", "filename", "filepath", "imagepath", "image"),
-    "subject": ("label", "person", "subjectid", "identity"),
+    "subject": ("label", "person", "personid", "subjectid", "identity", "name"),
+    "number": ("imagenumber", "imageno"),
 }
+_RIVALS = ("id", "class")  # these may be the subject too, so no stand-in is sure beside them
 
 
 class Manifest(NamedTuple):
@@ -38,6 +42,7 @@ class Manifest(NamedTuple):
     fields: dict[str, Fields]
     landmarks: dict[str, Landmarks]
     numbered: bool
+    scheme: str  # in words, with the columns that were not used
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -58,7 +63,9 @@ def read_manifest(path: Path) -> Manifest:
             raise InputError(f"{path.name}, line {line}: {error}.") from error
         entries.append((place, fields, marks))
     shared = len(wrapper([tidy_name(place) for place, _, _ in entries]))
-    manifest = Manifest([], {}, {}, "number" in rows[0][1])
+    unused = [column for column in rows[0][1] if column and column not in _COLUMNS.values()]
+    scheme = "the manifest" + (f" (columns not used: {some(unused, 8)})" if unused else "")
+    manifest = Manifest([], {}, {}, "number" in rows[0][1], scheme)
     for place, fields, marks in entries:
         name = tidy_name(place)[shared:]
         manifest.files.append(file_at(Path(place), name))
@@ -165,7 +172,8 @@ def _columns(cells: list[str]) -> list[str]:
     columns = [_COLUMNS.get(key, key) for key in keys]
     for column, stand_ins in _STAND_INS.items():
         found = [key for key in columns if key in stand_ins]
-        if column not in columns and len(found) == 1:
+        rivalled = column == "subject" and set(_RIVALS) & set(columns)
+        if column not in columns and len(found) == 1 and not rivalled:
             columns[columns.index(found[0])] = column
     return columns
 
@@ -175,7 +183,9 @@ def _check_columns(columns: list[str], name: str) -> None:
         if columns.count(column) > 1:
             raise InputError(f"{name} has more than one column {column}; keep one.")
     # Coordinates under other headers must not pass for a manifest without any.
-    marks = [column for column in columns if re.search(r"(eye|mouth).*[xy]$", column)]
+    marks = [
+        column for column in columns if re.search(r"(eye|mouth).*[xy]$|^[xy].*(eye|mouth)", column)
+    ]
     if marks and set(marks) not in (set(_EYES), {*_EYES, *_MOUTH}):
         raise InputError(
             f"{name} has the coordinate columns {some(marks, 8)}. Alignment needs "

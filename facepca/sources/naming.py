@@ -1,126 +1,20 @@
-"""What file names say: the subject, the image number and the view."""
+"""What file names say of their subjects. Where they could say two things, nothing is guessed."""
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Sequence
-from posixpath import commonpath, dirname
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from posixpath import basename, commonpath, dirname
 
 from facepca.base import InputError, some
-from facepca.faces import natural_key, positions
+from facepca.sources.schemes import FOLDERS, NAME_AND_NUMBER, SCHEMES, Fields, fit
 
-Fields = dict[str, str | None]  # a name's regular-expression groups
-
-
-class Label(NamedTuple):
-    name: str
-    subject: str
-    number: int
-    details: Fields  # the view, and conditions such as the expression
-
-
-# Folders that name a set, a sitting or a condition rather than a person.
-_SET_WORDS = (
-    r"(?i:(?:train(?:ing)?|test(?:ing)?|val(?:id(?:ation)?)?|dev|eval|gallery|probes?|query"
-    r"|enrol{1,2}(?:ed|ment)?|fa|fb|fc|dup|session|day|batch|part|fold|split|set|images?|imgs?"
-    r"|photos?|pictures?|faces|data|cropped|aligned|(?:fe)?male|(?:wo)?men|neutral|happy|sad"
-    r"|angry|left|right|frontal|profile)(?:[ _-]?(?:\d+|set|data|images|faces))?|set[ _-]?[a-d])"
-)
-_SETS = rf"(?:{_SET_WORDS}/)*"
-_ANY_FOLDER = r"(?:.*/)?"
-_EXTENSION = r"(?:\.[A-Za-z]\w{1,3})?"
-_CAMERA_WORDS = r"(?i:_?(?:img|dsc[a-z]?|pxl|mvimg|gopr|dji|sam|pict|cimg|imgp|p|wp|win))"
-# Words that number files without naming anybody, and dates.
-_NOT_A_SUBJECT = re.compile(
-    rf"{_SET_WORDS}|{_CAMERA_WORDS}|\d{{3}}[A-Z_]{{5}}|(?:.*\D)?(?:19|20)\d\d[-_.]?[01]\d(?:[-_.]?\d\d)?(?:\D.*)?"
-    r"|(?i:face|pic|frame|scan|file|untitled|capture|download|sample|selfie|screenshot)[ _-]?\d*"
-)
-_TRAILING_NUMBER = re.compile(
-    rf"(?!{_CAMERA_WORDS}[_-]?\d{{4}})(?:.*\D)?(\d{{1,6}})\)?{_EXTENSION}", re.DOTALL
-)
 _NO_FACE = re.compile(r"_Ambient\.\w+$")
-
-
-def _always(_: Sequence[Fields]) -> bool:
-    return True
-
-
-def _names_people(found: Sequence[Fields]) -> bool:
-    subjects = {str(fields["subject"]) for fields in found}
-    return sum(bool(_NOT_A_SUBJECT.fullmatch(subject)) for subject in subjects) * 2 <= len(subjects)
-
-
-def _numbers_recur(found: Sequence[Fields]) -> bool:
-    """Whether several subjects share image numbers, which one long counter never gives."""
-    pairs = {(fields["subject"], int(fields["number"] or 1)) for fields in found}
-    subjects = Counter(subject for subject, _ in pairs)
-    shared = max(Counter(number for _, number in pairs).values())
-    return len(subjects) > 1 and shared > 1 and shared * 2 >= len(subjects)
-
-
-def _numbered_people(found: Sequence[Fields]) -> bool:
-    numbered = sum(fields["number"] is not None for fields in found)
-    subjects = {fields["subject"] for fields in found}
-    # With numbers that run on through the set, it is the subjects that must recur.
-    recurring = len(subjects) > 1 and len(found) >= 2 * len(subjects)
-    return (
-        _names_people(found) and numbered * 2 >= len(found) and (recurring or _numbers_recur(found))
-    )
-
-
-def _two_digit_numbers(found: Sequence[Fields]) -> bool:
-    # 0098, 0099, 0100 is one counter, not subjects 00 and 01.
-    return _numbers_recur(found) and max(int(fields["number"] or 0) for fields in found) < 90
-
-
-class Scheme(NamedTuple):
-    title: str
-    expression: str
-    believable: Callable[[Sequence[Fields]], bool] = _always
-
-
-# The row that fits the most names is used; of equals, the first.
-SCHEMES = (
-    Scheme(
-        "CMU names, as in an2i_left_sad_open_2.pgm",
-        rf"{_ANY_FOLDER}(?P<subject>[^/_]+)_(?P<view>left|right|straight|up)"
-        rf"_(?P<expression>[a-z]+)_(?P<eyes>open|sunglasses)(?:_[24])?{_EXTENSION}",
-    ),
-    Scheme(
-        "Extended Yale B names, as in yaleB01_P00A+000E+00.pgm",
-        rf"{_ANY_FOLDER}(?P<subject>yaleB\d\d)_P\d\dA[+-]\d{{3}}E[+-]\d\d{_EXTENSION}",
-    ),
-    Scheme(
-        "FERET names, as in 00002_940128_fa.pgm",
-        rf"{_ANY_FOLDER}(?P<subject>\d{{5}})(?:_\d{{6}}_[a-z]{{2}}|[a-z]{{2}}\d{{3}}[a-z]*_\d{{6}})"
-        rf"(?:_[a-z])?{_EXTENSION}",
-    ),
-    Scheme(
-        "Yale names, as in subject02.happy",
-        rf"{_ANY_FOLDER}(?P<subject>subject\d\d)(?:[._]?(?P<condition>[a-z]+))??"
-        r"(?i:\.(?:gif|pgm|png|jpe?g|bmp|tiff?))?",
-    ),
-    Scheme(
-        "cropped AR names, as in M-001-01.bmp",
-        rf"{_ANY_FOLDER}(?P<subject>[MWmw]-\d{{3}})-(?P<number>\d\d){_EXTENSION}",
-    ),
-    Scheme(
-        "a folder per subject",
-        rf"{_SETS}(?P<subject>[^/]+)/{_SETS}[^/]+",
-        _names_people,
-    ),
-    Scheme(
-        "subject and image number as digits, as in 0204.pgm",
-        rf"{_SETS}(?P<subject>\d{{2,3}})(?P<number>\d\d){_EXTENSION}",
-        _two_digit_numbers,
-    ),
-    Scheme(
-        "a name and a number, as in ada_04.png",
-        rf"{_SETS}(?P<subject>[^/]+?)(?:(?:[ _.-]+\(?|\(|(?<=[^\W\d_]))(?P<number>\d{{1,5}})\)?)?"
-        rf"{_EXTENSION}",
-        _numbered_people,
-    ),
+_SEX = re.compile(r"(?i)(?:^|/)(?:(female|women)|male|men)(?![a-z])[^/]*/")
+_WAYS_OUT = (
+    r"Give a pattern, such as '(?P<subject>[^/]+)/' for a folder per subject or "
+    r"'(?P<subject>[a-z]+)-(?P<number>\d+)' for ada-4.png; or write a CSV manifest with the "
+    "columns path and subject."
 )
 
 
@@ -137,7 +31,7 @@ def interpret(
     skipped = [(name, "an ambient shot with no face") for name in names if _NO_FACE.search(name)]
     names = [name for name in names if not _NO_FACE.search(name)]
     if pattern is not None:
-        title, fields = f"the pattern {pattern}", _fit(_compile(pattern).search, names)
+        title, fields = f"the pattern {pattern}", fit(_compile(pattern).search, names)
         if not fields:
             raise InputError(
                 f"No name fits the pattern {pattern}. They look like {some(names, 3)}."
@@ -149,29 +43,81 @@ def interpret(
 
 
 def _best_scheme(names: Sequence[str]) -> tuple[str, dict[str, Fields]]:
-    title = ""
-    best: dict[str, Fields] = {}
-    for scheme in SCHEMES:
-        fields = _fit(re.compile(scheme.expression, re.DOTALL).fullmatch, names)
-        if len(fields) > len(best) and scheme.believable(list(fields.values())):
-            title, best = scheme.title, fields
-        if len(best) == len(names):
-            break
+    title, best = _widest(names)
     # A stray picture is listed and left out. Many mean that the layout was not understood.
     if not best or len(names) - len(best) > max(1, len(names) // 5):
         odd = [name for name in names if name not in best]
         raise InputError(
-            f"Cannot tell the subjects from names such as {some(odd, 3)}. At least two subjects "
-            "are needed. Put each subject's images in a folder; or give a pattern such as "
-            r"'(?P<subject>[a-z]+)-(?P<number>\d+)'; or write a CSV manifest with the columns "
-            "path and subject."
+            f"Cannot tell the subjects from names such as {some(odd, 3)}. Counters, dates and "
+            f"words like train are not taken for people, and at least two are needed. {_WAYS_OUT}"
         )
+    subjects = {name: str(fields["subject"]) for name, fields in best.items()}
+    doubt = (
+        _shared_by_sexes(subjects)
+        or (title == FOLDERS and _named_in_files(subjects))
+        or (title == NAME_AND_NUMBER and _two_part_names(set(subjects.values())))
+    )
+    if doubt:
+        raise InputError(f"The subjects are ambiguous: {doubt}. {_WAYS_OUT}")
     return title, best
 
 
-def _fit(match: Callable[[str], re.Match[str] | None], names: Sequence[str]) -> dict[str, Fields]:
-    matches = ((name, match(name)) for name in names)
-    return {name: found.groupdict() for name, found in matches if found and found["subject"]}
+def _widest(names: Sequence[str]) -> tuple[str, dict[str, Fields]]:
+    title = ""
+    best: dict[str, Fields] = {}
+    for scheme in SCHEMES:
+        if len(best) < len(names) and len(fields := scheme.read(names)) > len(best):
+            title, best = scheme.title, fields
+    return title, best
+
+
+def _shared_by_sexes(subjects: dict[str, str]) -> str | None:
+    """male/1 and female/1 are two people, though train/1 and test/1 are one."""
+    first: dict[str, tuple[bool, str]] = {}
+    for name, subject in subjects.items():
+        if found := _SEX.search(name):
+            female, other = first.setdefault(subject, (bool(found[1]), name))
+            if female != bool(found[1]):
+                return f"{other} and {name} would both be {subject}"
+    return None
+
+
+def _named_in_files(folders: dict[str, str]) -> str | None:
+    """In glasses/ada_1.png it is the file that names the person, and not the folder."""
+    _, fields = _widest(list({basename(name): None for name in folders}))
+    homes = defaultdict(set)
+    for name, folder in folders.items():
+        if found := fields.get(basename(name)):
+            homes[str(found["subject"])].add(folder)
+    recurring = [subject for subject in homes if len(homes[subject]) > 1]
+    distinct = sorted(set(folders.values()))
+    if len(recurring) > len(distinct):
+        return f"the folders say {some(distinct, 3)}, but the file names say {some(recurring, 3)}"
+    return None
+
+
+def _two_part_names(subjects: set[str]) -> str | None:
+    """ada_sad, ada_glad, bob_sad and bob_glad are more likely two people than four."""
+    pairs = [parts for name in subjects if len(parts := re.split(r"[_ .-]", name, maxsplit=1)) == 2]
+    halves_recur = all(len(set(half)) * 2 <= len(pairs) for half in zip(*pairs, strict=True))
+    if halves_recur and len(pairs) * 2 > len(subjects):
+        return f"only a part of names such as {some(sorted(subjects), 4)} may be the person"
+    return None
+
+
+def check_spellings(fields: dict[str, Fields]) -> None:
+    """Ada and ada may be one person or two, and either guess could spoil every figure."""
+    holders = {item: name for name, found in fields.items() for item in found.items()}
+    seen: dict[tuple[str, str], str] = {}
+    for (kind, label), name in holders.items():
+        if kind not in ("number", "copy") and label:
+            plain = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
+            other = seen.setdefault((kind, plain.casefold().removesuffix(".0").strip(" .")), label)
+            if other != label:
+                raise InputError(
+                    f"The {kind} is {other!r} for {holders[kind, other]} but {label!r} for {name}. "
+                    "Spell them alike if they are the same, or clearly apart if they are not."
+                )
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
@@ -182,70 +128,3 @@ def _compile(pattern: str) -> re.Pattern[str]:
     if "subject" not in expression.groupindex:
         raise InputError(f"The pattern {pattern} needs a group (?P<subject>...).")
     return expression
-
-
-def number_images(fields: dict[str, Fields], stated: bool = False) -> tuple[list[Label], str]:
-    """Labels by subject and then number, and the numbering in words.
-
-    `stated` numbers come from a manifest's column, and are believed whenever they start above 0.
-    """
-    _check_spellings(fields)
-    subjects = {name: str(found["subject"]) for name, found in fields.items()}
-    numbers = {name: _number_in(name, found) for name, found in fields.items()}
-    counted = _counted_from_one(list(zip(subjects.values(), numbers.values(), strict=True)), stated)
-    by_number = counted or stated
-    names = sorted(
-        fields,
-        key=lambda name: (
-            natural_key(subjects[name]),
-            numbers[name] if by_number else natural_key(name),
-        ),
-    )
-    places = positions([subjects[name] for name in names])
-    labels = [
-        Label(name, subjects[name], numbers[name] if counted else place, _details(fields[name]))
-        for name, place in zip(names, places, strict=True)
-    ]
-    if counted:
-        return labels, "the number in the manifest" if stated else "the number in the name"
-    return labels, "the position within the subject, in natural order"
-
-
-def _check_spellings(fields: dict[str, Fields]) -> None:
-    """Ada and ada may be one person or two, and either guess could spoil every figure."""
-    holders = {item: name for name, found in fields.items() for item in found.items()}
-    seen: dict[tuple[str, str], str] = {}
-    for (kind, label), name in holders.items():
-        if kind != "number" and label:
-            plain = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
-            other = seen.setdefault((kind, plain.casefold().strip(" .")), label)
-            if other != label:
-                raise InputError(
-                    f"The {kind} is {other!r} for {holders[kind, other]} but {label!r} for {name}. "
-                    "Spell them alike if they are the same, or clearly apart if they are not."
-                )
-
-
-def _details(fields: Fields) -> Fields:
-    return {key: value or None for key, value in fields.items() if key not in ("subject", "number")}
-
-
-def _number_in(name: str, fields: Fields) -> int:
-    """The number that a name holds, or -1."""
-    if "number" in fields:
-        text = fields["number"] or ""
-        return int(text) if text.isdecimal() and len(text) < 10 else -1
-    base = name.rpartition("/")[2].removeprefix(str(fields["subject"]) + ".")
-    found = None if "expression" in fields else _TRAILING_NUMBER.fullmatch(base)
-    return int(found[1]) if found else -1
-
-
-def _counted_from_one(pairs: list[tuple[str, int]], stated: bool) -> bool:
-    lowest: dict[str, int] = {}
-    for subject, number in pairs:
-        lowest[subject] = min(number, lowest.get(subject, number))
-    if min(lowest.values()) < 1 or len(set(pairs)) < len(pairs):
-        return False
-    shared = max(Counter(number for _, number in pairs).values())
-    restarts = shared >= min(2, len(lowest)) and shared * 2 >= len(lowest)
-    return stated or (restarts and min(lowest.values()) < 100)

@@ -6,6 +6,7 @@ from facepca.studies.projection import Panel, compare_projections, panels
 from facepca.studies.protocols import (
     confusions,
     duplicates,
+    duplicates_in,
     evaluate,
     fitted,
     identify_by_class_mean,
@@ -69,6 +70,7 @@ __all__ = [
     "disturb",
     "draw_subjects",
     "duplicates",
+    "duplicates_in",
     "equal_error_interval",
     "evaluate",
     "fit_each",

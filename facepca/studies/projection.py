@@ -14,7 +14,7 @@ from facepca.faces import FaceSet
 from facepca.matching import distances_between, first_nearest, nearest_per_subject
 from facepca.methods.pixels import RandomProjection
 from facepca.products import Floats
-from facepca.studies.protocols import rotated
+from facepca.studies.protocols import check_counts, rotated
 from facepca.studies.splits import Positions, Roles, by_subject, generator, require
 from facepca.studies.statistics import Scores
 
@@ -69,6 +69,7 @@ def panels(
 class ProjectionStudy:
     panels: list[Panel]
     dimensions: list[int]
+    splits: dict[Panel, list[Roles]]
     results: dict[tuple[Panel, str, int], Scores]  # by panel, method and dimension
     own_subjects: Scores  # PCA trained on the gallery's subjects ...
     other_subjects: Scores  # ... and on as many images of others, with the same gallery and tests
@@ -97,11 +98,14 @@ def compare_projections(
     # A Gaussian projection looks the same from every direction, so rotating loses nothing for it.
     points = rotated(faces).images.reshape(len(faces), -1)
     found: dict[tuple[Panel, str, int], list[Scores]] = defaultdict(list)
+    splits: dict[Panel, list[Roles]] = defaultdict(list)
     for panel in panels:
         for _ in range(repeats):
-            roles = panel.deal(groups, rng)
-            model = Eigenfaces(max(dimensions, default=1), clip_to_rank=clip_to_rank)
+            splits[panel].append(roles := panel.deal(groups, rng))
+            model = Eigenfaces(max(dimensions, default=1), clip_to_rank=True)
             model.fit(points[roles.train])
+            if dimensions and not clip_to_rank:
+                check_counts(dimensions, model, len(roles.train))
             dimensions = [k for k in dimensions if k <= model.n_components_]
             if len(dimensions) < 2:
                 raise InputError(
@@ -112,7 +116,7 @@ def compare_projections(
                 found[panel, method, k].append(_scores(faces, roles, named))
     results = {key: Scores.join(parts) for key, parts in found.items() if key[2] in dimensions}
     own, other = _training_subjects(points, faces, panels, dimensions, repeats, rng)
-    return ProjectionStudy(list(panels), dimensions, results, own, other)
+    return ProjectionStudy(list(panels), dimensions, dict(splits), results, own, other)
 
 
 def vote(subject_distances: Floats) -> NDArray[np.intp]:

@@ -52,8 +52,17 @@ def nested_models(
     if not counts:
         raise InputError("component_counts is empty; give values of K, such as [10, 20].")
     ordered = sorted({whole("Each K in component_counts (1 up to the rank)", k) for k in counts})
-    largest = Eigenfaces(ordered[-1], standardize).fit(train.images)
+    largest = Eigenfaces(ordered[-1], standardize, clip_to_rank=True).fit(train.images)
+    check_counts(ordered, largest, len(train))
     return {k: largest.truncated(k) for k in ordered}
+
+
+def check_counts(counts: Sequence[int], model: Eigenfaces, images: int) -> None:
+    if max(counts) > (rank := model.n_components_):
+        raise InputError(
+            f"component_counts reaches {max(counts)}, above the rank: {images} training images "
+            f"give {rank} eigenfaces. Choose values from 1 to {rank}."
+        )
 
 
 def rotated(faces: FaceSet) -> FaceSet:
@@ -118,6 +127,16 @@ def duplicates(matches: Matches) -> NDArray[np.bool_]:
     """Which test images are pixel-identical to a gallery image."""
     known = set(matches.gallery.fingerprints)
     return np.array([fingerprint in known for fingerprint in matches.test.fingerprints])
+
+
+def duplicates_in(faces: FaceSet, splits: Iterable[Roles]) -> NDArray[np.bool_]:
+    """As `duplicates`, for each entry of the scores that `evaluate` gives on these splits."""
+    kinds = np.unique([digest.hex() for digest in faces.fingerprints], return_inverse=True)[1]
+    people, found = np.unique(faces.subjects, return_inverse=True)[1], []
+    for _, gallery, test in splits:
+        enrolled = test[np.isin(people[test], people[gallery])]
+        found.append(np.isin(kinds[enrolled], kinds[gallery]))
+    return np.concatenate(found)
 
 
 def confusions(matches: Matches) -> list[tuple[str, str, int]]:

@@ -39,13 +39,13 @@ def by_subject(faces: FaceSet) -> list[Positions]:
     return [np.array(group) for group in groups.values()]
 
 
-def require(faces: FaceSet, subjects: int, images: int, purpose: str) -> None:
+def require(faces: FaceSet, subjects: int, images: int, purpose: str, role: str = "") -> None:
     """Refuse data that is too small for a protocol, and say what it needs."""
     found = sum(len(group) >= images for group in by_subject(faces))
     if found < subjects:
         raise InputError(
             f"{purpose} needs at least {count(subjects, 'subject')} with "
-            f"{count(images, 'image')} or more; {faces.origin.name} has {found}."
+            f"{count(images, 'image')} or more; {role or faces.origin.name} has {found}."
         )
 
 

@@ -1,5 +1,6 @@
 """Intervals and tests for accuracy. A subject's images fail together, so it is the unit."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -122,7 +123,7 @@ def effective_size(correct: NDArray[np.bool_], subjects: NDArray[Any]) -> float:
 
 
 class Comparison(NamedTuple):
-    """A difference in accuracy, as a fraction, averaged over subjects."""
+    """A difference in accuracy, as a fraction."""
 
     difference: float
     interval: Interval
@@ -145,7 +146,11 @@ def differences(first: Scores | Matches, second: Scores | Matches) -> dict[Any, 
 
 def compare(first: Scores | Matches, second: Scores | Matches, seed: int = 0) -> Comparison:
     """first − second, by a paired test on subjects. The test images may differ or be the same."""
-    return paired_test(list(differences(first, second).values()), seed)
+    changes = differences(first, second)
+    sizes = Counter(scores(first).subjects.tolist()) + Counter(scores(second).subjects.tolist())
+    # Weighted by test images, so that the difference is that between the two accuracies.
+    weights = np.array([sizes[subject] for subject in changes])
+    return paired_test(list(changes.values()) * weights * len(weights) / weights.sum(), seed)
 
 
 def paired_test(per_subject: ArrayLike, seed: int = 0) -> Comparison:

@@ -121,7 +121,7 @@ def open_set(
     seed: int = 0,
 ) -> OpenSet:
     """Take a fraction of the tested subjects out of training and the gallery, and test on all."""
-    require(gallery, 4, 1, "Open-set identification")
+    require(gallery, 4, 1, "Open-set identification", "the set chosen by gallery")
     tested = [subject for subject in test.people if subject in set(gallery.people)]
     if len(tested) < 2 or not 0 < strangers < 1:
         raise InputError(

@@ -64,5 +64,6 @@ def test_crop_finds_the_main_face_and_lists_photographs_with_none(orl, tmp_path)
     # Wherever and however large the face was, it ends where cropping the bare face puts it.
     bare = load_faces(write_faces(tmp_path / "bare", faces), crop=True)
     middles = (part.images[:, 25:95, 20:72].reshape(12, -1) for part in (cropped, bare))
-    alike = np.corrcoef(*middles).diagonal(12)
-    assert np.median(alike) > 0.85 and alike.min() > 0.5
+    assert np.median(np.corrcoef(*middles).diagonal(12)) > 0.85
+    matches = studies.match(make_recognizer("recommended"), bare, bare, cropped)
+    assert matches.correct[0] and matches.accuracy > 0.9

@@ -34,6 +34,11 @@ def test_spaces_that_look_alike_are_one_label(tmp_path):
     assert load(tmp_path, "path,subject\na/x.pgm,A\xa0L\nb/y z.pgm,A  L").people == ["A L"]
 
 
+def test_columns_that_are_not_used_are_named(tmp_path):
+    faces = load(tmp_path, "file,person,image number,lx\na/x.pgm,a,4,1.5")
+    assert faces.numbers.tolist() == [4] and "not used: lx" in faces.origin.scheme
+
+
 def test_numbers_views_and_conditions(tmp_path):
     faces = load(
         tmp_path, "path,subject,number,view,expression\na/x.pgm,a,9,left,sad\nb/y z.pgm,a,4.0,,glad"
@@ -57,6 +62,7 @@ def test_numbers_views_and_conditions(tmp_path):
         ("path,subject\na/x.pgm,Ada\nb/y z.pgm,ada", "'Ada' for a/x.pgm but 'ada'"),
         ("path,subject,view\na/x.pgm,a,left\nb/y z.pgm,b,Left.", "The view is 'left'"),
         ("path,subject\n", "lists no images"),
+        ("filename,person_id,label\na/x.pgm,7,sad", "no header with the columns"),
         ("one,two\n1,2", "no header"),
         ("path,subject\na/x.pgm,Zoë".encode("cp1252"), "not UTF-8"),
         ("path,subject\na/x.pgm,a".encode("utf-16"), "not UTF-8"),

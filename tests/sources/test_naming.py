@@ -21,6 +21,13 @@ LAYOUTS = {
     "ar": "M-001-01.bmp M-001 1|M-001-14.bmp M-001 14|W-001-01.bmp W-001 1",
     "cmu": "an2i/an2i_left_sad_open_2.pgm an2i 1|an2i/an2i_up_sad_open_2.pgm an2i 2|"
     "bp/bp_up_sad_open_2.pgm bp 1",
+    "other sets": "Train_Imgs/0101.png 01 1|TestDatabase/0103.png 01 3|Train_Imgs/0201.png 02 1",
+    "no leading zero": "901.png 9 1|903.png 9 3|1001.png 10 1|1003.png 10 3",
+    "sam": "bob/bob_0001.png bob 1|bob/bob_0003.png bob 3|sam/sam_0001.png sam 1",
+    "faces": "face1/1.pgm.png face1 1|face1/3_cut.png face1 3|face2/MVC-001F.JPG face2 1",
+    "first copy": "ada.jpg ada 1|ada (2).jpg ada 2|ada (10).jpg ada 10|"
+    "bob.jpg bob 1|bob (2).jpg bob 2",
+    "digits in subjects": "p_1 (1).png p_1 1|p_1 (3).png p_1 3|p_2 (1).png p_2 1|p_2 (3).png p_2 3",
     "numbered folders": "007/1.png 007 1|7/1.png 7 1|2024/1.png 2024 1",
 }
 
@@ -71,6 +78,39 @@ def test_globs_choose_ferets_sets(tmp_path):
 def test_names_that_fit_only_by_accident_are_not_believed(tmp_path, names):
     with pytest.raises(InputError, match=r"pattern.*manifest"):
         load_faces(write(tmp_path, names))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [
+            f"{look}/{who}_{n}.png"
+            for look in ("glasses", "bare")
+            for who in ("ada", "bob", "cy")
+            for n in (1, 2)
+        ],
+        [f"{sex}/{who}/{n}.png" for sex in ("male", "female") for who in (1, 2) for n in (1, 2)],
+        [
+            f"{who}_{look}_{n}.png"
+            for who in ("ada", "bob")
+            for look in ("sad", "glad")
+            for n in (1, 2)
+        ],
+    ],
+    ids=lambda names: names[0],
+)
+def test_names_with_two_readings_are_refused(tmp_path, names):
+    with pytest.raises(InputError, match=r"ambiguous.*pattern"):
+        load_faces(write(tmp_path, names))
+
+
+@pytest.mark.parametrize("odd", ["b/1 (1).png", "b/mean.png", "b_1 (1).png", "b_1 - Copy.png"])
+def test_one_odd_file_renumbers_no_other(tmp_path, odd):
+    numbers = [1, 3, 4, 5, 6]
+    faces = load_faces(
+        write(tmp_path, [odd, *(f"{who}{odd[1]}{n}.png" for who in "ab" for n in numbers)])
+    )
+    assert faces.numbers.tolist() == [*numbers, *numbers, 7] and odd in faces.origin.numbering
 
 
 def test_the_users_own_pattern_and_include(tmp_path):

@@ -170,6 +170,14 @@ def test_copies_of_gallery_images_are_counted_apart(small):
     )
 
 
+def test_copies_are_found_in_every_split(small):
+    faces = replace(small, images=small.images[np.r_[9, 1:200]])
+    assert np.flatnonzero(studies.duplicates_in(faces, studies.leave_one_out(faces))).tolist() == [
+        0,
+        9,
+    ]
+
+
 def test_confusions():
     gallery, test = (
         FaceSet.from_arrays(noise(len(who), 1, 1), list(who)) for who in ("ab", "abbb")

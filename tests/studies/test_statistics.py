@@ -74,6 +74,13 @@ def test_subjects_are_paired_by_name():
         studies.compare(first, Scores.of(["a"], [1]))
 
 
+def test_the_difference_is_that_of_the_accuracies_when_subjects_are_uneven():
+    first, second = (
+        Scores.of(list("aaaabc"), hits) for hits in ([1, 1, 1, 1, 0, 1], [1, 0, 0, 0, 1, 1])
+    )
+    assert studies.compare(first, second).difference == pytest.approx(5 / 6 - 3 / 6)
+
+
 def test_holm():
     assert studies.holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 

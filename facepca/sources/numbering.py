@@ -1,0 +1,90 @@
+"""Each image's number: the one in its name where names count from 1, else its position."""
+
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from facepca.base import some
+from facepca.faces import natural_key, positions
+from facepca.sources.schemes import CAMERA_WORDS, Fields
+
+_EXTENSIONS = re.compile(r"(?:\.[A-Za-z]\w{1,3})+$")
+_CAMERA = re.compile(rf"(?:{CAMERA_WORDS}|P|SAM|WIN|WP)[_-]?\d{{4}}")
+_NUMBER = re.compile(r"\D*(\d{1,6})\D*|.*\D(\d{1,6})\)?", re.DOTALL)  # the only, or the last
+
+
+class Label(NamedTuple):
+    name: str
+    subject: str
+    number: int
+    details: Fields  # the view, and conditions such as the expression
+
+
+def number_images(fields: dict[str, Fields], stated: bool = False) -> tuple[list[Label], str]:
+    """Labels by subject and then number, and the numbering in words.
+
+    Numbers `stated` by a manifest or a pattern are believed whenever they start above 0.
+    """
+    subjects = {name: str(found["subject"]) for name, found in fields.items()}
+    written = {name: _number_in(name, found) for name, found in fields.items()}
+    numbers, odd = _counted_from_one(subjects, written, stated)
+    order = numbers or (written if stated else {})
+    names = sorted(
+        fields, key=lambda n: (natural_key(subjects[n]), order.get(n) or 0, natural_key(n))
+    )
+    places = positions([subjects[name] for name in names])
+    labels = [
+        Label(name, subjects[name], numbers.get(name, place), _details(fields[name]))
+        for name, place in zip(names, places, strict=True)
+    ]
+    if not numbers:
+        return labels, "the position within the subject, in natural order"
+    but = f" (having none of their own, {some(odd, 3)} come last in their subject)" if odd else ""
+    return labels, ("the one that was stated" if stated else "the number in the name") + but
+
+
+def _details(fields: Fields) -> Fields:
+    return {
+        k: value or None for k, value in fields.items() if k not in ("subject", "number", "copy")
+    }
+
+
+def _number_in(name: str, fields: Fields) -> int | None:
+    if "number" in fields:
+        text = fields["number"] or "1"  # ada.jpg comes before ada (2).jpg
+        return int(text) if text.isdecimal() and len(text) < 10 else None
+    stem = _EXTENSIONS.sub("", name.rpartition("/")[2])
+    # A subject's own digits are no image number, unless they are all that the name has.
+    rest = stem.removeprefix(str(fields["subject"]))
+    if stem.isdecimal() or (rest[:1].isdecimal() and str(fields["subject"])[-1].isdecimal()):
+        rest = stem
+    found = None if "expression" in fields or _CAMERA.match(rest) else _NUMBER.fullmatch(rest)
+    return int(found[1] or found[2]) if found else None
+
+
+def _counted_from_one(
+    subjects: dict[str, str], written: dict[str, int | None], stated: bool
+) -> tuple[dict[str, int], list[str]]:
+    """Each name's number, and the few names that had none of their own; or nothing.
+
+    One stray copy must not renumber a whole set, which would shift every split.
+    """
+    taken: dict[str, dict[int, str]] = defaultdict(dict)
+    odd = []
+    for name in sorted(subjects, key=lambda name: (len(name), name)):  # a copy's name is longer
+        number = written[name]
+        if number == 0:
+            return {}, []
+        if number is None or taken[subjects[name]].setdefault(number, name) != name:
+            odd.append(name)
+    counts = Counter(number for own in taken.values() for number in own)
+    if not counts or len(odd) * 10 > len(subjects):
+        return {}, []
+    shared = max(counts.values())
+    restarts = shared >= min(2, len(taken)) and shared * 2 >= len(taken) and min(counts) < 100
+    if not (stated or restarts):
+        return {}, []
+    for name in odd:
+        own = taken[subjects[name]]
+        own[max(own, default=0) + 1] = name
+    return {name: number for own in taken.values() for number, name in own.items()}, odd
