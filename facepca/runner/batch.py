@@ -48,6 +48,8 @@ def run(
         by_name = {nb.name: own for nb, own in zip(notebooks, values, strict=True)}
         _publish(finished, by_name, folder, inputs)
     if failed:
+        if any(notebook.name in kept for notebook in notebooks):
+            tell("Earlier reports are left as they were.")
         if finished:
             tell(f"The new reports that finished are in {folder.path / _INDEX}")
         raise _summary(failed)
