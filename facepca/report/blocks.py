@@ -55,8 +55,8 @@ def over(main: object, note: object) -> Markup:
     return Markup("{}<small>{}</small>").format(main, note)
 
 
-def folded(summary: str, *parts: str | None) -> Markup:
-    return Markup("<details><summary>{}</summary>{}</details>").format(summary, paragraphs(parts))
+def strong(text: str) -> Markup:
+    return Markup("<strong>{}</strong>").format(text)
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from posixpath import basename, commonpath, dirname
+from posixpath import commonpath
 
 from facepca.base import InputError, some
 from facepca.sources.schemes import FOLDERS, NAME_AND_NUMBER, SCHEMES, Fields, fit
@@ -20,7 +20,7 @@ _WAYS_OUT = (
 
 def wrapper(names: Sequence[str]) -> str:
     """The leading folders that all names share."""
-    shared = commonpath([dirname(name) for name in names])
+    shared = commonpath(list({name.rpartition("/")[0] for name in names}))
     return shared and f"{shared}/"
 
 
@@ -84,13 +84,16 @@ def _shared_by_sexes(subjects: dict[str, str]) -> str | None:
 
 def _named_in_files(folders: dict[str, str]) -> str | None:
     """In glasses/ada_1.png it is the file that names the person, and not the folder."""
-    _, fields = _widest(list({basename(name): None for name in folders}))
+    files = {name: name.rpartition("/")[2] for name in folders}
+    distinct, spellings = sorted(set(folders.values())), list(dict.fromkeys(files.values()))
+    if len(spellings) <= len(distinct):
+        return None
+    _, fields = _widest(spellings)
     homes = defaultdict(set)
     for name, folder in folders.items():
-        if found := fields.get(basename(name)):
+        if found := fields.get(files[name]):
             homes[str(found["subject"])].add(folder)
     recurring = [subject for subject in homes if len(homes[subject]) > 1]
-    distinct = sorted(set(folders.values()))
     if len(recurring) > len(distinct):
         return f"the folders say {some(distinct, 3)}, but the file names say {some(recurring, 3)}"
     return None

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from facepca.base import some
 from facepca.faces import natural_key, positions
@@ -28,10 +28,10 @@ def number_images(fields: dict[str, Fields], stated: bool = False) -> tuple[list
     subjects = {name: str(found["subject"]) for name, found in fields.items()}
     written = {name: _number_in(name, found) for name, found in fields.items()}
     numbers, odd = _counted_from_one(subjects, written, stated)
-    order = numbers or (written if stated else {})
-    names = sorted(
-        fields, key=lambda n: (natural_key(subjects[n]), order.get(n) or 0, natural_key(n))
-    )
+    within: dict[str, Any] = numbers or {
+        name: ((written[name] or 0) * stated, natural_key(name)) for name in fields
+    }
+    names = sorted(fields, key=lambda name: (natural_key(subjects[name]), within[name]))
     places = positions([subjects[name] for name in names])
     labels = [
         Label(name, subjects[name], numbers.get(name, place), _details(fields[name]))
