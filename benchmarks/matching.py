@@ -17,9 +17,9 @@ from facepca.faces import Split
 K = 50
 
 
-def ours(split: Split, metric: str = "mahalanobis") -> Any:
+def ours(split: Split) -> Any:
     model = facepca.Eigenfaces(K).fit(split.train.images)
-    return facepca.identify(model, split.gallery, split.test, metric).nearest
+    return facepca.identify(model, split.gallery, split.test).nearest
 
 
 def scikit_learn(solver: str, train: Any, gallery: Any, test: Any) -> Any:

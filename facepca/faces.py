@@ -177,10 +177,8 @@ def grey_images(images: ArrayLike) -> NDArray[Any]:
         )
     low, high = pixels.min(), pixels.max()
     white = 255
-    if (
-        pixels.dtype.kind == "f" and high < 2
-    ):  # a little above 1 is refused below, not read as black
-        white = 1
+    if pixels.dtype.kind == "f" and high < 2:
+        white = 1  # so a little above 1 is refused below, not read as black
     elif pixels.dtype.kind == "u" and pixels.dtype.itemsize == 2 and high > 255:
         white = 65535
     if not 0 <= low <= high <= white * (1 + 2e-7):  # NaN fails this too

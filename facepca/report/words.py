@@ -163,7 +163,5 @@ def copies(found: Scores, identical: NDArray[np.bool_], where: str = "") -> str:
         return ""
     text = f"Pixel-identical to a gallery image{where and ' ' + where}, and so no real test: "
     text += f"{identical.sum():,} of {count(found.total, 'test image')}. "
-    if identical.all():
-        return text + "No other is left."
-    rest = Scores.of(found.subjects[~identical], found.correct[~identical])
-    return text + f"Without them the accuracy is {tally(rest)}."
+    rest = found.without(identical)
+    return text + (f"Without them the accuracy is {tally(rest)}." if rest else "No other is left.")

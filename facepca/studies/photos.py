@@ -30,10 +30,6 @@ class Answer(NamedTuple):
     stranger_chance: float | None = None
     problem: str | None = None
 
-    @property
-    def distance(self) -> float | None:
-        return self.candidates[0].distance if self.candidates else None
-
     def summary(self) -> dict[str, Any]:
         """What a report records. Features are float32, so six decimals are all that repeats."""
         nearest = [

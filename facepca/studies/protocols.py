@@ -15,7 +15,7 @@ from facepca.eigenfaces import Eigenfaces, standardize_images
 from facepca.faces import FaceSet
 from facepca.matching import Matches, Projected
 from facepca.methods import Recognizer
-from facepca.products import Deviations
+from facepca.products import Deviations, average
 from facepca.studies.splits import Roles, by_subject
 from facepca.studies.statistics import Scores, scores
 
@@ -74,7 +74,7 @@ def rotated(faces: FaceSet) -> FaceSet:
     rows = faces.images.reshape(len(faces), -1)
     if len(rows) >= min(rows.shape[1], _MOST_TO_ROTATE):
         return faces
-    gram = Deviations(rows, rows.mean(axis=0, dtype=np.float64)).face_products()
+    gram = Deviations(rows, average(rows)).face_products()
     factor, pivots, rank, _ = lapack.dpstrf(gram.T, overwrite_a=True)  # gram = factorᵀ factor
     points = np.empty((len(rows), 1, max(rank, 1)))
     points[pivots - 1, 0] = np.triu(factor[: max(rank, 1)]).T
@@ -119,8 +119,7 @@ def match_summary(matches: Matches) -> dict[str, Any]:
 
 def without_duplicates(matches: Matches) -> Scores | None:
     """The scores of the test images that are not pixel-identical to a gallery image."""
-    kept = matches.enrolled & ~duplicates(matches)
-    return Scores.of(matches.test.subjects[kept], matches.correct[kept]) if kept.any() else None
+    return scores(matches).without(duplicates(matches)[matches.enrolled])
 
 
 def duplicates(matches: Matches) -> NDArray[np.bool_]:

@@ -49,10 +49,15 @@ def require(faces: FaceSet, subjects: int, images: int, purpose: str, role: str 
         )
 
 
+def shared_subjects(gallery: FaceSet, test: FaceSet) -> list[str]:
+    """Those who have both gallery and test images."""
+    enrolled = set(gallery.people)
+    return [person for person in test.people if person in enrolled]
+
+
 def draw_subjects(split: Split, seed: int, number: int = 2) -> list[str]:
     """Subjects drawn at random from those who have both gallery and test images."""
-    enrolled = set(split.gallery.people)
-    both = [person for person in split.test.people if person in enrolled]
+    both = shared_subjects(split.gallery, split.test)
     return [both[index] for index in sorted(generator(seed).permutation(len(both))[:number])]
 
 

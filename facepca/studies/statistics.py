@@ -84,6 +84,12 @@ class Scores:
         """Where the middle 95% of the splits fall. They overlap: it is no confidence interval."""
         return Interval(*np.quantile(self.by_split, [LEVEL / 2, 1 - LEVEL / 2]).tolist())
 
+    def without(self, left_out: NDArray[np.bool_]) -> "Scores | None":
+        """The other entries as one split, or None if none is left."""
+        if left_out.all():
+            return None
+        return Scores.of(self.subjects[~left_out], self.correct[~left_out])
+
     def summary(self) -> dict[str, Any]:
         """The figures that a report records."""
         figures = {"correct": self.hits, "total": self.total, "accuracy": self.accuracy}

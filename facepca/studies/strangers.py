@@ -12,7 +12,7 @@ from facepca.faces import FaceSet
 from facepca.matching import Matches
 from facepca.products import Floats
 from facepca.studies.protocols import fitted, match
-from facepca.studies.splits import generator, require
+from facepca.studies.splits import generator, require, shared_subjects
 from facepca.studies.statistics import Scores
 
 _FOLDS = 5
@@ -122,7 +122,7 @@ def open_set(
 ) -> OpenSet:
     """Take a fraction of the tested subjects out of training and the gallery, and test on all."""
     require(gallery, 4, 1, "Open-set identification", "the set chosen by gallery")
-    tested = [subject for subject in test.people if subject in set(gallery.people)]
+    tested = shared_subjects(gallery, test)
     if len(tested) < 2 or not 0 < strangers < 1:
         raise InputError(
             "Open-set identification needs test images of two enrolled subjects, and a fraction "
