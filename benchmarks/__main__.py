@@ -2,7 +2,7 @@ import platform
 import sys
 from importlib import import_module
 
-from facepca.record import versions
+from facepca.notebook.record import versions
 
 NAMES = ("matching", "loading", "reports", "memory", "sliders", "accuracy")
 

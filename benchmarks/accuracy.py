@@ -6,8 +6,8 @@ import facepca
 from benchmarks.synthetic import cmu_archive, crowd
 from benchmarks.timing import judge
 from facepca import FaceSet, studies
-from facepca.sources.photographs import Photo
-from facepca.studies.photos import Register, demonstration
+from facepca.photos.reading import Photo
+from facepca.photos.register import Register, demonstration
 
 SEED = 1000  # the recipe was developed on seeds below 100
 RIVALS = ("recommended", "eigenfaces")

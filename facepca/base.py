@@ -1,13 +1,35 @@
-"""What every stage shares: the error for bad input, and the hook for rich displays."""
+"""What every stage shares: the error for bad input, and the pieces of its messages."""
 
-from collections.abc import Callable, Iterable
+import os
+import shlex
+from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
+
+# The command line sets this variable to "-p" or "--", so that hints take its syntax.
+SYNTAX = "FACEPCA_SYNTAX"
 
 
 class InputError(ValueError):
     """Something that the user can put right. The message names the cause and the way out."""
+
+    def _render_traceback_(self) -> list[str]:
+        """What Jupyter shows: the cause is in the input, so our frames would only hide it."""
+        return [f"InputError: {self}"]
+
+
+def setting(name: str, value: object) -> str:
+    """How to set an option where the message will be read, ready to paste."""
+    syntax = os.environ.get(SYNTAX)
+    if not syntax:
+        quoted = isinstance(value, str) and not {'"', "\\"} & set(value)
+        return f'{name}="{value}"' if quoted else f"{name}={value!r}"
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    text = f'"{text}"' if os.name == "nt" else shlex.quote(text)
+    if syntax == "-p":
+        return f"-p {name} {text}"
+    return f"--{name}" if value is True else f"--{name} {text}"
 
 
 def unknown(kind: str, given: object, known: Iterable[object]) -> InputError:
@@ -38,12 +60,12 @@ def count(number: int, noun: str) -> str:
 
 
 class Displayable:
-    """Shown in Jupyter by `summarize`, which the package supplies: the core draws nothing."""
-
-    summarize: ClassVar[Callable[[Any], str | None]]
+    """Shown in Jupyter with pictures. The core draws nothing: `report.displays` does."""
 
     def _repr_html_(self) -> str | None:
-        return Displayable.summarize(self)
+        from facepca.report.displays import summarize
+
+        return summarize(self)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         # Overrides scikit-learn's bundle, which Jupyter would prefer to `_repr_html_`.

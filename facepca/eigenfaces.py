@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from facepca._kernels import Deviations, average, chunks
+from facepca._spectrum import largest_eigenpairs
+from facepca._types import Floats
 from facepca.base import Displayable, InputError, unknown
-from facepca.products import Deviations, Floats, average, runs
-from facepca.spectrum import largest_eigenpairs
 
 STANDARDIZATIONS = (None, "image", "pixel")
 EPSILON = np.finfo(np.float64).eps
@@ -195,7 +196,7 @@ def standardize_images(rows: NDArray[Any]) -> Floats:
 
 
 def _pixel_deviations(faces: NDArray[Any], mean: Floats) -> Floats:
-    squares = sum(np.square(faces[run] - mean).sum(axis=0) for run in runs(len(faces)))
+    squares = sum(np.square(faces[run] - mean).sum(axis=0) for run in chunks(len(faces)))
     return np.where(faces.min(axis=0) < faces.max(axis=0), np.sqrt(squares / len(faces)), 1.0)
 
 

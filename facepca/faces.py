@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facepca._selectors import Selector, select
 from facepca.base import Displayable, InputError, count, some
 from facepca.pgm import to_grey_levels
-from facepca.selectors import Selector, select
 
 
 @dataclass(frozen=True)
@@ -163,18 +163,44 @@ def positions(subjects: Sequence[str]) -> list[int]:
     return places
 
 
-def grey_images(images: ArrayLike) -> NDArray[Any]:
-    """Check a stack of images and put it on 0-255: uint8 where that loses nothing."""
-    try:
-        pixels = np.asarray(images)
-    except ValueError as error:
-        raise InputError("The images differ in size; resample them to one size.") from error
-    coloured = pixels.ndim == 4 and pixels.shape[-1] in (1, 3)
-    if not (pixels.ndim == 3 or coloured) or pixels.size == 0 or pixels.dtype.kind not in "uif":
+def checked_images(
+    images: ArrayLike, fitted: tuple[int, ...] | None = None, rows: bool = False
+) -> NDArray[Any]:
+    """Finite numbers of shape (n, height, width), or (n, D) with `rows`; shaped as `fitted`."""
+    pixels = _stacked(images)
+    if fitted and len(fitted) == 2 and pixels.shape == fitted:
+        raise InputError("This is one image, where a stack is needed: give [image].")
+    if (
+        pixels.ndim not in (3, 2 if rows else 3)
+        or not pixels.size
+        or pixels.dtype.kind not in "uif"
+    ):
         raise InputError(
-            "Images must be numbers of shape (n, height, width) or (n, height, width, 3); "
+            "Images must be numbers of shape (n, height, width); "
             f"found {pixels.dtype} of shape {pixels.shape}."
         )
+    if pixels.dtype.kind == "f" and not np.isfinite([pixels.min(), pixels.max()]).all():
+        raise InputError("The images hold NaN or infinity.")
+    if fitted and pixels.shape[1:] != fitted:
+        raise InputError(
+            f"These images have shape {pixels.shape[1:]} (height, width), but the model was "
+            f"fitted on {fitted}. Load both with the same `size`."
+        )
+    return pixels
+
+
+def _stacked(images: ArrayLike) -> NDArray[Any]:
+    try:
+        return np.asarray(images)
+    except ValueError as error:
+        raise InputError("The images differ in size; resample them to one size.") from error
+
+
+def grey_images(images: ArrayLike) -> NDArray[Any]:
+    """Check a stack of images and put it on 0-255: uint8 where that loses nothing."""
+    pixels = _stacked(images)
+    coloured = pixels.ndim == 4 and pixels.shape[-1] in (1, 3)
+    checked_images(pixels[..., 0] if coloured else pixels)
     low, high = pixels.min(), pixels.max()
     white = 255
     if pixels.dtype.kind == "f" and high < 2:

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist
 
+from facepca._kernels import chunks
+from facepca._types import Floats
 from facepca.base import Displayable, InputError, some, unknown
 from facepca.faces import FaceSet
-from facepca.products import Floats, runs
 
 _DISTANCES_AT_ONCE = 2**21
 
@@ -76,9 +77,9 @@ def first_nearest(distances: Floats) -> NDArray[np.intp]:
     return np.argmax(distances <= least + 1e-11 * np.abs(least), axis=0)
 
 
-def column_runs(gallery: int, test: int) -> Iterator[slice]:
+def column_chunks(gallery: int, test: int) -> Iterator[slice]:
     """Runs of test images short enough that their distances take little memory."""
-    return runs(test, max(1, _DISTANCES_AT_ONCE // gallery))
+    return chunks(test, max(1, _DISTANCES_AT_ONCE // gallery))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,7 +100,7 @@ class Matches(Displayable):
                 f"the test set holds {some(test.people)}."
             )
         nearest, least = np.empty(len(test), dtype=np.intp), np.empty(len(test))
-        for run in column_runs(len(gallery), len(test)):
+        for run in column_chunks(len(gallery), len(test)):
             distances = columns(run)
             nearest[run], least[run] = first_nearest(distances), distances.min(axis=0)
         return cls(gallery, test, columns, nearest, least)
@@ -152,7 +153,7 @@ class Matches(Displayable):
     @cached_property
     def subject_distances(self) -> Floats:
         """(subjects, test): the distance to the nearest image of each of `gallery.people`."""
-        parts = map(self.columns, column_runs(len(self.gallery), len(self.test)))
+        parts = map(self.columns, column_chunks(len(self.gallery), len(self.test)))
         return np.hstack([nearest_per_subject(part, self.gallery.subjects) for part in parts])
 
     @cached_property

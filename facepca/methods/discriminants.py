@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from facepca._types import Floats
 from facepca.base import InputError
 from facepca.eigenfaces import Eigenfaces
 from facepca.matching import unit_rows
 from facepca.methods.variants import LinearSpace
-from facepca.products import Floats
 
 
 class Fisherfaces(LinearSpace):

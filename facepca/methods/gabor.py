@@ -3,13 +3,13 @@
 They change little with the lighting, or when a part of the face moves by a few pixels.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-Singles: TypeAlias = NDArray[np.float32]  # twice as fast as float64, and ample for grey levels
+from facepca._types import Singles
 
 WORKING_AREA = 46 * 56  # pixels; the lengths below are pixels of an image of this area
 WAVELENGTHS = (3, 5, 8, 13)

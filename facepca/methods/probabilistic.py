@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facepca._types import Floats
 from facepca.base import InputError, whole
 from facepca.eigenfaces import Eigenfaces
-from facepca.methods.pixels import Space
-from facepca.products import Floats
+from facepca.methods.space import Space
 
 
 class ProbabilisticPCA(Space):

@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from facepca._types import Floats
 from facepca.base import InputError, count
-from facepca.matching import check_metric, column_runs, distances_between, first_nearest
-from facepca.products import Floats
+from facepca.faces import checked_images
+from facepca.matching import check_metric, column_chunks, distances_between, first_nearest
 
 
 class Recognizer(ClassifierMixin, BaseEstimator):
@@ -35,6 +36,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """Learn the space from these images, and enrol them."""
         check_metric(self.metric)
         subjects = labels_for(X, y)
+        self.shape_ = checked_images(X, rows=True).shape[1:]
         self.space_ = clone(self.space)
         return self._remember(self.space_.fit_transform(X, subjects), subjects)
 
@@ -52,9 +54,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The subject of each image's nearest gallery image."""
         check_is_fitted(self)
-        images = np.asarray(X)
-        runs = column_runs(len(self.subjects_), len(images))
-        nearest = [first_nearest(self.distances(images[run])) for run in runs]
+        images = checked_images(X, self.shape_, rows=True)
+        parts = column_chunks(len(self.subjects_), len(images))
+        nearest = [first_nearest(self.distances(images[run])) for run in parts]
         return self.subjects_[np.concatenate(nearest or [np.empty(0, dtype=np.intp)])]
 
     def _remember(self, gallery: Any, subjects: NDArray[Any]) -> Self:

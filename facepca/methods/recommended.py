@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import cholesky, solve_triangular
 from scipy.ndimage import map_coordinates
 
+from facepca._kernels import chunks
+from facepca._types import Floats, Singles
 from facepca.base import InputError
-from facepca.methods.gabor import Singles, gabor_features, mirrored, to_working_size
-from facepca.methods.pixels import Space
+from facepca.methods.gabor import gabor_features, mirrored, to_working_size
 from facepca.methods.recognizer import labels_for
-from facepca.products import Floats, runs
+from facepca.methods.space import Space
 
 _IMAGES_AT_ONCE = 100
 _REAL_WEIGHT = 4  # of the scatter among a subject's photographs, against that among copies
@@ -70,7 +71,7 @@ class RecommendedSpace(Space):
     def transform(self, images: ArrayLike) -> Floats:
         """L⁻¹(features − mean) for each image, of shape (n, d)."""
         faces = self._images(images)
-        parts = (to_working_size(faces[run]) for run in runs(len(faces), _IMAGES_AT_ONCE))
+        parts = (to_working_size(faces[run]) for run in chunks(len(faces), _IMAGES_AT_ONCE))
         deviations = np.concatenate([gabor_features(part) for part in parts]) - self.mean_
         return solve_triangular(self.factor_, deviations.reshape(len(faces), -1).T, lower=True).T
 
@@ -109,7 +110,7 @@ def _features_and_copy_scatter(faces: NDArray[Any]) -> tuple[Singles, Floats]:
     """Each image's features, and the covariance among its copies and their mirror images."""
     features = []
     products: Any = 0
-    for run in runs(len(faces), _IMAGES_AT_ONCE):
+    for run in chunks(len(faces), _IMAGES_AT_ONCE):
         views = np.stack([gabor_features(copy) for copy in copies(to_working_size(faces[run]))])
         deviations = views - _symmetric(views.mean(axis=0))
         products += _products(np.concatenate(deviations)) / len(views)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facepca._types import Floats
 from facepca.base import InputError
 from facepca.eigenfaces import Eigenfaces
 from facepca.matching import unit_rows
-from facepca.methods.pixels import Space
-from facepca.products import Floats
+from facepca.methods.space import Space
 
 
 class Region(NamedTuple):

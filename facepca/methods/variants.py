@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import FastICA, KernelPCA
 from sklearn.exceptions import ConvergenceWarning
 
+from facepca._types import Floats
 from facepca.base import InputError, unknown, whole
 from facepca.eigenfaces import Eigenfaces
-from facepca.methods.pixels import Space
-from facepca.products import Floats
+from facepca.methods.space import Space
 
 
 class LinearSpace(TransformerMixin, BaseEstimator):

@@ -8,11 +8,12 @@ from scipy import ndimage
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
+from facepca._types import Floats
 from facepca.base import InputError
+from facepca.faces import checked_images
 from facepca.matching import check_metric, distances_between, unit_rows
 from facepca.methods.recognizer import Recognizer, labels_for
 from facepca.methods.regions import Region
-from facepca.products import Floats
 
 _EYES_TO_MOUTH = Region(0.35, 0.85, 0, 1)
 _TURNED = 0.05  # of the width: how far the face's midline lies off centre in a turned head
@@ -60,7 +61,8 @@ class ViewRecognizer(Recognizer):
     def fit(self, X: ArrayLike, y: ArrayLike, views: ArrayLike | None = None) -> Self:
         """Learn one space per view; without `views`, per estimated view."""
         check_metric(self.metric)
-        images = np.asarray(X)
+        images = checked_images(X, rows=True)
+        self.shape_ = images.shape[1:]
         labels = estimate_views(images) if views is None else labels_for(images, views, "view")
         parts = {view: images[labels == view] for view in sorted(set(labels.tolist()) - {None})}
         self.spaces_ = {

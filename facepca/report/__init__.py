@@ -1,20 +1,5 @@
 """What notebooks show: text, tables, pictures and charts. Users' text stays text."""
 
-from facepca.report import charts, pictures, words
-from facepca.report.blocks import figure, show, strong, table, titled
-from facepca.report.run import Run
-from facepca.report.spreadsheet import match_rows, save_csv
+import lazy_loader
 
-__all__ = [
-    "Run",
-    "charts",
-    "figure",
-    "match_rows",
-    "pictures",
-    "save_csv",
-    "show",
-    "strong",
-    "table",
-    "titled",
-    "words",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,15 +10,15 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from facepca._types import Floats
 from facepca.eigenfaces import Eigenfaces
 from facepca.faces import Split
 from facepca.matching import distances_between, identify
-from facepca.products import Floats
+from facepca.photos import samples
+from facepca.photos.reading import Frame, Photo, read_photo
 from facepca.report import pictures, words
 from facepca.report.blocks import paragraphs
-from facepca.sources import samples
 from facepca.sources.listing import File
-from facepca.sources.photographs import Frame, Photo, read_photo
 from facepca.studies import Verification
 
 _BINS = 60

@@ -14,9 +14,9 @@ from facepca.faces import FaceSet
 from facepca.matching import Matches
 from facepca.methods.detector import Scan
 from facepca.methods.regions import Region
+from facepca.photos.register import Answer
 from facepca.report.blocks import paragraphs, titled
 from facepca.report.words import number, percent
-from facepca.studies.photos import Answer
 
 Label = str | Sequence[str]  # one line, or several
 

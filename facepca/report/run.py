@@ -10,10 +10,10 @@ from typing import Any
 from IPython.display import display
 from markupsafe import Markup
 
-from facepca import record
 from facepca.base import unknown, whole
 from facepca.faces import FaceSet
-from facepca.parameters import Parameter, coerce, declared, without_folders
+from facepca.notebook import record
+from facepca.notebook.parameters import Parameter, coerce, declared, without_folders
 from facepca.report.blocks import block, show, stylesheet
 from facepca.report.spreadsheet import Rows, as_csv
 from facepca.sources.account import account, identity, in_words

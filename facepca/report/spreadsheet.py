@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from facepca.matching import Matches
-from facepca.record import plain
+from facepca.notebook.record import plain
 
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import nbformat
 
-from facepca import record
 from facepca.base import InputError
-from facepca.parameters import PATHS, without_folders
-from facepca.places import existing_path
+from facepca.notebook import record
+from facepca.notebook.parameters import PATHS, without_folders
 from facepca.runner import catalog
 from facepca.runner.execution import NotebookError, Outcome, execute
 from facepca.runner.folder import Folder
+from facepca.sources.paths import existing_path
 
 _INDEX = "index.html"
 

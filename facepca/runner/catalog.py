@@ -9,8 +9,8 @@ from typing import Any
 import nbformat
 
 from facepca.base import InputError, unknown
-from facepca.parameters import Parameter, coerce, declared
-from facepca.places import existing_path
+from facepca.notebook.parameters import Parameter, coerce, declared
+from facepca.sources.paths import existing_path
 
 _PACKAGE = Path(__file__).parent.parent
 _DEFAULT_PREFIX = "experiment_"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from facepca.base import InputError
-from facepca.places import source_name
+from facepca.sources.paths import source_name
 
 LEDGER = ".facepca.json"
 _FORMAT = 1

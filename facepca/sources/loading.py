@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from facepca._selectors import match_glob
 from facepca.base import InputError, some
 from facepca.faces import FaceSet, Origin, natural_key
-from facepca.places import existing_path, source_name
-from facepca.selectors import match_glob
 from facepca.sources import arrays, limits, naming, orl
 from facepca.sources.geometry import parse_size
 from facepca.sources.listing import ARCHIVE_SUFFIXES, File, Listing, list_source
 from facepca.sources.manifest import MANIFEST_SUFFIXES, read_manifest
 from facepca.sources.numbering import number_images
+from facepca.sources.paths import existing_path, source_name
 from facepca.sources.pixels import why_skip
 from facepca.sources.schemes import Fields
 from facepca.sources.stacking import Preparation, read_files, stack

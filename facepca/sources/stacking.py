@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facepca.base import InputError, count
+from facepca.photos.cropping import crop_face
 from facepca.sources import geometry, limits
-from facepca.sources.cropping import crop_face
 from facepca.sources.geometry import DEFAULT_FRAME, Size
 from facepca.sources.listing import File
 from facepca.sources.manifest import Landmarks

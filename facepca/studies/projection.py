@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from facepca._types import Floats
 from facepca.base import InputError, count, whole
 from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet
 from facepca.matching import distances_between, first_nearest, nearest_per_subject
 from facepca.methods.pixels import RandomProjection
-from facepca.products import Floats
 from facepca.studies.protocols import check_counts, rotated
 from facepca.studies.splits import Positions, Roles, by_subject, generator, require
 from facepca.studies.statistics import Scores

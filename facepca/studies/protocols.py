@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from scipy.linalg import lapack
 from sklearn.base import clone
 
+from facepca._kernels import Deviations, average
 from facepca.base import InputError, whole
 from facepca.eigenfaces import Eigenfaces, standardize_images
 from facepca.faces import FaceSet
 from facepca.matching import Matches, Projected
 from facepca.methods import Recognizer
-from facepca.products import Deviations, average
 from facepca.studies.splits import Roles, by_subject
 from facepca.studies.statistics import Scores, scores
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from facepca._selectors import Selector
 from facepca.base import InputError, count, whole
 from facepca.faces import FaceSet, Split
-from facepca.selectors import Selector
 
 Positions: TypeAlias = NDArray[np.intp]
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
+from facepca._types import Floats
 from facepca.base import InputError
 from facepca.matching import Matches
-from facepca.products import Floats
 
 LEVEL = 0.05
 _PERMUTATIONS = 9999

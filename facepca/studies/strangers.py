@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
+from facepca._types import Floats
 from facepca.base import InputError
 from facepca.faces import FaceSet
 from facepca.matching import Matches
-from facepca.products import Floats
 from facepca.studies.protocols import fitted, match
 from facepca.studies.splits import generator, require, shared_subjects
 from facepca.studies.statistics import Scores

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import stats
 from sklearn.metrics import auc, roc_curve
 
+from facepca._types import Floats
 from facepca.base import InputError
 from facepca.matching import Matches
-from facepca.products import Floats
 from facepca.studies.splits import by_subject, generator
 from facepca.studies.statistics import LEVEL, Interval, accuracy_interval
 

@@ -56,9 +56,9 @@ def test_arrays_are_sorted_numbered_and_scaled():
         (noise(2, 9), "ab", "shape"),
         (noise(2, 3, 3), "abc", "2 images but 3 subjects"),
         ([noise(2, 2), noise(3, 3)], "ab", "differ in size"),
-        (np.full((2, 2, 2), np.nan), "ab", "Pixel values"),
+        (np.full((2, 2, 2), np.nan), "ab", "Pixel values|NaN"),
         (np.full((2, 2, 2), 1.02), "ab", "clip them"),
-        (noise(2, 3, 3) - 128.0, "ab", "Pixel values"),
+        (noise(2, 3, 3) - 128.0, "ab", "Pixel values|NaN"),
         (noise(2, 3, 3), ["a", None], "no subject"),
     ],
 )

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from helpers import noise
 
-from facepca import spectrum
-from facepca.products import Deviations, average
+from facepca import _spectrum as spectrum
+from facepca._kernels import Deviations, average
 
 
 @pytest.mark.parametrize("shape", [(30, 5000), (4500, 30)])

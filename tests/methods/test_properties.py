@@ -16,7 +16,7 @@ from facepca.methods.detector import FaceDetector
 from facepca.methods.probabilistic import ProbabilisticPCA
 from facepca.methods.regions import FEATURES
 from facepca.methods.views import estimate_views, midline_offsets
-from facepca.sources import samples
+from facepca.photos import samples
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,11 @@ from IPython.core.formatters import DisplayFormatter
 
 import facepca
 from facepca import Eigenfaces, FaceSet, InputError, Matches, report
-from facepca.parameters import coerce, declared, without_folders
-from facepca.record import plain
+from facepca.notebook.parameters import coerce, declared, without_folders
+from facepca.notebook.record import plain
+from facepca.photos import samples
 from facepca.report import charts, words
 from facepca.report.explorer import Explorer
-from facepca.sources import samples
 
 
 @pytest.mark.parametrize(

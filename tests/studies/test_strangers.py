@@ -7,9 +7,9 @@ import pytest
 from helpers import noise, photograph, write
 
 from facepca import InputError, Matches, make_recognizer, studies
-from facepca.sources import samples
-from facepca.sources.photographs import Photo, load_people
-from facepca.studies.photos import Register, demonstration
+from facepca.photos import samples
+from facepca.photos.reading import Photo, load_people
+from facepca.photos.register import Register, demonstration
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from importlib.metadata import version
 from typing import Any
 
 from facepca.base import InputError
-from facepca.places import existing_path
+from facepca.sources.paths import existing_path
 
-MIMETYPE = "application/vnd.facepca.record+json"
+MIMETYPE = "application/vnd.facepca.notebook.record+json"
 
 _PACKAGES = ("facepca", "numpy", "scipy", "scikit-learn", "scikit-image", "pillow", "matplotlib")
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facepca.faces import FaceSet
-from facepca.sources.photographs import Frame, Photo
+from facepca.photos.reading import Frame, Photo
 from facepca.studies.protocols import fitted
 from facepca.studies.splits import by_subject, generator, require
 from facepca.studies.strangers import Strangers

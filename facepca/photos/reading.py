@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from facepca._types import Floats
 from facepca.base import InputError
 from facepca.eigenfaces import standardize_images
 from facepca.faces import FaceSet, natural_key
-from facepca.places import existing_path
-from facepca.products import Floats
-from facepca.sources import load_faces
-from facepca.sources.cropping import Box, Framing, cut, find_face
+from facepca.photos.cropping import Box, Framing, cut, find_face
 from facepca.sources.geometry import mask, resample
 from facepca.sources.limits import UncutInputError
 from facepca.sources.listing import ARCHIVE_SUFFIXES, File, file_at, list_source
+from facepca.sources.loading import load_faces
+from facepca.sources.paths import existing_path
 from facepca.sources.pixels import read_image, why_skip
 from facepca.sources.stacking import ALIGNED, CROPPED, progress
 

@@ -95,8 +95,8 @@ def list_notebooks() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print every detail as JSON.")
 def inspect(source: str, as_json: bool, **options: Any) -> None:
     """Say what the loader understands of SOURCE, and what it skips."""
-    from facepca.sources import load_faces
     from facepca.sources.account import account, in_words
+    from facepca.sources.loading import load_faces
 
     facts = account(load_faces(source, **options))
     click.echo(json.dumps(facts, indent=1) if as_json else "\n".join(in_words(facts, 20)))

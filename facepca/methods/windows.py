@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from PIL import Image
 from scipy.ndimage import gaussian_filter1d
 
+from facepca._types import Singles
 from facepca.base import InputError
-from facepca.methods.gabor import Singles
 
 SIDE = 25
 

@@ -5,18 +5,18 @@ Each equals a one-line NumPy expression, given in its docstring, and is tested a
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+from facepca._types import Floats
 
 _BLOCK = 1024
 _FLOAT32_EXACT = 2**24  # float32 holds every whole number up to here
 
 
-def runs(length: int, size: int = _BLOCK) -> Iterator[slice]:
+def chunks(length: int, size: int = _BLOCK) -> Iterator[slice]:
     """Consecutive slices that cover `length`."""
     return (slice(start, start + size) for start in range(0, length, size))
 
@@ -47,7 +47,7 @@ class Deviations:
         """Φ @ Φ.T, where `mean` is the mean of the rows."""
         count, width = self.rows.shape
         gram = np.zeros((count, count))
-        for pixels in runs(width, 2 * _BLOCK):
+        for pixels in chunks(width, 2 * _BLOCK):
             if self._bytes:
                 _add_exactly(gram, self._whole_block(slice(None), pixels))
             else:
@@ -63,7 +63,7 @@ class Deviations:
         """Φ.T @ Φ, where `mean` is the mean of the rows."""
         count, width = self.rows.shape
         gram = np.zeros((width, width))
-        for faces in runs(count, 2 * _BLOCK):
+        for faces in chunks(count, 2 * _BLOCK):
             if self._bytes:
                 _add_exactly(gram, self._whole_block(faces, slice(None)).T)
             else:
@@ -71,22 +71,22 @@ class Deviations:
                 gram += part.T @ part
         if self._bytes:
             offset = self.mean - np.rint(self.mean)
-            for pixels in runs(width):
+            for pixels in chunks(width):
                 gram[pixels] -= np.outer(count * offset[pixels], offset)
         return gram
 
     def combine(self, weights: Floats) -> Floats:
         """weights @ Φ"""
         sums = np.empty((len(weights), self.rows.shape[1]))
-        for pixels in runs(self.rows.shape[1]):
+        for pixels in chunks(self.rows.shape[1]):
             np.matmul(weights, self.block(pixels=pixels), out=sums[:, pixels])
         return sums
 
     def project(self, basis: Floats) -> Floats:
         """Φ @ basis.T"""
         coefficients = np.zeros((len(self.rows), len(basis)))
-        for faces in runs(len(self.rows), _BLOCK // 2):
-            for pixels in runs(self.rows.shape[1]):
+        for faces in chunks(len(self.rows), _BLOCK // 2):
+            for pixels in chunks(self.rows.shape[1]):
                 raw = self.rows[faces, pixels]
                 part = raw.astype(np.float64) if self._bytes else self.block(faces, pixels)
                 coefficients[faces] += part @ basis[:, pixels].T
@@ -95,7 +95,7 @@ class Deviations:
 
     def squared_lengths(self) -> Floats:
         """(Φ**2).sum(axis=1)"""
-        parts = (self.block(faces) for faces in runs(len(self.rows), _BLOCK // 8))
+        parts = (self.block(faces) for faces in chunks(len(self.rows), _BLOCK // 8))
         return np.concatenate([np.vecdot(part, part) for part in parts])
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
-from facepca.products import Floats
+from facepca._types import Floats
 
 _SMALL = 500  # up to here the whole spectrum is as quick as a part
 _LARGE = 4000  # from here NumPy's copies of the matrix would double the memory

@@ -1,0 +1,12 @@
+from . import methods as methods
+from . import photos as photos
+from . import report as report
+from . import studies as studies
+from .base import InputError as InputError
+from .eigenfaces import Eigenfaces as Eigenfaces
+from .faces import FaceSet as FaceSet
+from .matching import Matches as Matches
+from .matching import identify as identify
+from .methods import make_recognizer as make_recognizer
+from .notebook.record import read_results as read_results
+from .sources.loading import load_faces as load_faces

@@ -1,0 +1,115 @@
+"""The built-in recognizers by name. A row here is all that a new one needs."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from facepca.base import unknown
+from facepca.eigenfaces import Eigenfaces
+from facepca.methods.discriminants import Fisherfaces, RegularisedFisherfaces
+from facepca.methods.pixels import Pixels, RandomProjection
+from facepca.methods.probabilistic import ProbabilisticPCA
+from facepca.methods.recognizer import Recognizer
+from facepca.methods.recommended import RecommendedSpace
+from facepca.methods.regions import FEATURES, WHOLE_FACE, Regions, grid
+from facepca.methods.variants import (
+    IndependentComponents,
+    KernelEigenfaces,
+    LaterEigenfaces,
+    LocalFeatures,
+)
+from facepca.methods.views import ViewRecognizer
+
+
+class Method(NamedTuple):
+    title: str
+    description: str
+    make: Callable[[], Recognizer]
+    developed_on: tuple[str, ...] = ()  # the sets that shaped it; named wherever its figures are
+
+
+RECOGNIZERS: dict[str, Method] = {
+    "pixels": Method(
+        "pixels", "The grey levels as they are", lambda: Recognizer(Pixels(), "euclidean")
+    ),
+    "eigenfaces": Method(
+        "eigenfaces",
+        "Coefficients of the leading eigenfaces",
+        lambda: Recognizer(Eigenfaces(50, clip_to_rank=True), "mahalanobis"),
+    ),
+    "without_first_three": Method(
+        "without first three",
+        "Eigenfaces from the fourth on",
+        lambda: Recognizer(LaterEigenfaces(), "euclidean"),
+    ),
+    "fisherfaces": Method(
+        "Fisherfaces",
+        "PCA to M − c, then the c − 1 discriminants",
+        lambda: Recognizer(Fisherfaces(), "euclidean"),
+    ),
+    "regularised_fisherfaces": Method(
+        "regularised Fisher",
+        "Discriminants with a shrunken within-subject scatter",
+        lambda: Recognizer(RegularisedFisherfaces(), "cosine"),
+    ),
+    "kernel_gaussian": Method(
+        "Gaussian kernel",
+        "Kernel PCA with a Gaussian kernel",
+        lambda: Recognizer(KernelEigenfaces("gaussian"), "euclidean"),
+    ),
+    "kernel_polynomial": Method(
+        "polynomial kernel",
+        "Kernel PCA with a quadratic kernel",
+        lambda: Recognizer(KernelEigenfaces("polynomial"), "euclidean"),
+    ),
+    "probabilistic_pca": Method(
+        "probabilistic PCA",
+        "Pixels whitened by a Gaussian model of the differences within subjects",
+        lambda: Recognizer(ProbabilisticPCA(), "euclidean"),
+    ),
+    "ica": Method(
+        "ICA", "Independent components", lambda: Recognizer(IndependentComponents(), "cosine")
+    ),
+    "local_features": Method(
+        "local features",
+        "Local Feature Analysis at a sparse set of pixels",
+        lambda: Recognizer(LocalFeatures(), "cosine"),
+    ),
+    "random_projection": Method(
+        "random projection",
+        "Gaussian random directions",
+        lambda: Recognizer(RandomProjection(), "euclidean"),
+    ),
+    "view_based": Method(
+        "view-based",
+        "One eigenspace per view",
+        lambda: ViewRecognizer(Eigenfaces(20, clip_to_rank=True), "euclidean"),
+    ),
+    "eigenfeatures": Method(
+        "eigenfeatures",
+        "Eigenspaces of the whole face, the eyes, the nose and the mouth",
+        lambda: Recognizer(Regions((WHOLE_FACE, *FEATURES.values())), "cosine"),
+    ),
+    "patches": Method(
+        "patches",
+        "A 4 × 4 grid of eigenspaces",
+        lambda: Recognizer(Regions(grid(4, 4)), "cosine"),
+    ),
+    "recommended": Method(
+        "recommended",
+        "Gabor magnitudes, whitened by what varies within a subject",
+        lambda: Recognizer(RecommendedSpace(), "cosine"),
+        ("ORL",),
+    ),
+}
+
+
+def make_recognizer(name: str, **settings: Any) -> Recognizer:
+    """A fresh recognizer. `settings` may give its `metric`, or any parameter of its space."""
+    if not isinstance(name, str) or name not in RECOGNIZERS:
+        raise unknown("recognizer", name, RECOGNIZERS)
+    recognizer = RECOGNIZERS[name].make()
+    paths = {path.removeprefix("space__"): path for path in recognizer.get_params()}
+    for setting in settings:
+        if setting not in paths:
+            raise unknown(f"setting of {name}", setting, paths)
+    return recognizer.set_params(**{paths[setting]: settings[setting] for setting in settings})

@@ -1,0 +1,1 @@
+"""What a notebook and the runner share: its parameters, and the record of its run."""

@@ -1,0 +1,11 @@
+from . import charts as charts
+from . import pictures as pictures
+from . import words as words
+from .blocks import figure as figure
+from .blocks import show as show
+from .blocks import strong as strong
+from .blocks import table as table
+from .blocks import titled as titled
+from .run import Run as Run
+from .spreadsheet import match_rows as match_rows
+from .spreadsheet import save_csv as save_csv
