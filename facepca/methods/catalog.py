@@ -11,6 +11,7 @@ from facepca.methods.probabilistic import ProbabilisticPCA
 from facepca.methods.recognizer import Recognizer
 from facepca.methods.recommended import RecommendedSpace
 from facepca.methods.regions import FEATURES, WHOLE_FACE, Regions, grid
+from facepca.methods.textures import LocalBinaryPatterns, TanTriggs
 from facepca.methods.variants import (
     IndependentComponents,
     KernelEigenfaces,
@@ -93,6 +94,17 @@ RECOGNIZERS: dict[str, Method] = {
         "patches",
         "A 4 × 4 grid of eigenspaces",
         lambda: Recognizer(Regions(grid(4, 4)), "cosine"),
+    ),
+    "tan_triggs": Method(
+        "Tan and Triggs",
+        "Fine detail, after the light is evened out",
+        lambda: Recognizer(TanTriggs(), "cosine"),
+        ("Extended Yale B",),
+    ),
+    "lbp": Method(
+        "local binary patterns",
+        "Histograms of local binary patterns in an 8 × 8 grid",
+        lambda: Recognizer(LocalBinaryPatterns(), "euclidean"),
     ),
     "recommended": Method(
         "recommended",

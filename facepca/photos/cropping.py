@@ -1,5 +1,6 @@
 """Finding the main face of a photograph with scikit-image's cascade, and cutting it out."""
 
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from facepca.sources.geometry import Size
+from facepca._types import Pixels, Size
 
 _SEARCH_SIDE = 400  # photographs are searched at this size, for speed
 _WINDOW = 24  # the cascade's own window, and so the smallest face
@@ -98,3 +99,17 @@ def crop_face(image: NDArray[Any], size: Size) -> NDArray[Any] | None:
     """The main face in the standard frame, or None if the cascade finds none."""
     box = find_face(image)
     return None if box is None else cut(image, box, size)
+
+
+def cut_faces(images: Iterable[Pixels], subjects: Sequence[str], size: Size) -> list[Pixels | None]:
+    """Each photograph's face in the standard frame, or None where it has none."""
+    return [crop_face(image, size) for image, _ in zip(images, subjects, strict=True)]
+
+
+def are_photographs(sample: Sequence[Pixels]) -> bool:
+    """Whether the cascade sees faces that fill only a small part of sizeable pictures."""
+    longest = max(sample[0].shape)
+    if longest < 160:
+        return False
+    sides = [box.side for box in map(find_face, sample) if box]
+    return len(sides) * 2 >= len(sample) and bool(np.median(sides) < 0.6 * longest)

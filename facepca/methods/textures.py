@@ -1,0 +1,52 @@
+"""Two descriptions of a face's fine texture, which changes little with the light."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+from skimage.feature import local_binary_pattern
+
+from facepca._types import Pixels, Singles
+from facepca.methods.described import DescribedSpace, with_area
+
+WORKING_AREA = 84 * 96  # pixels; the lengths below are pixels of an image of this area
+_BLURS = (0.7, 1.4)
+_LIMIT = 10  # Tan and Triggs's τ
+_PATTERNS = 59  # the 58 rings of 8 bits that change at most twice, and one for all others
+_GRID = 8
+
+
+class TanTriggs(DescribedSpace):
+    """The pixels after Tan and Triggs's (2010) normalisation of the light."""
+
+    def _describe(self, images: Pixels) -> Singles:
+        return normalize_light(with_area(images, WORKING_AREA))
+
+
+def normalize_light(images: Singles) -> Singles:
+    """Brighten the shadows, keep a band of fine detail, and even out its contrast."""
+    bright = np.maximum(images, 0) ** 0.2
+    bright -= bright.max(axis=(1, 2), keepdims=True)  # leaves a flat image no rounding to filter
+    sharp, blurred = (gaussian_filter(bright, blur, axes=(1, 2)) for blur in _BLURS)
+    detail = sharp - blurred
+    for limit in (np.inf, _LIMIT):
+        size = (np.minimum(np.abs(detail), limit) ** 0.1).mean(axis=(1, 2), keepdims=True) ** 10
+        detail /= np.maximum(size, 1e-6)
+    return _LIMIT * np.tanh(detail / _LIMIT)
+
+
+class LocalBinaryPatterns(DescribedSpace):
+    """Histograms of local binary patterns in an 8 × 8 grid (Ahonen, Hadid and Pietikäinen 2006).
+
+    A pixel's pattern says which of 8 points, 2 pixels away, are at least as bright as it is. The
+    vector holds the square roots of the shares, so its Euclidean distance is Hellinger's. That is
+    within a factor of √2 of the root of the usual χ² distance.
+    """
+
+    def _describe(self, images: Pixels) -> Singles:
+        faces = np.rint(with_area(images, WORKING_AREA)).astype(np.int32)
+        rows, columns = (np.arange(side) * _GRID // side for side in faces.shape[1:])
+        cells = rows[:, None] * _GRID + columns
+        counts = np.empty((len(faces), _GRID**2, _PATTERNS), dtype=np.float32)
+        for face, histograms in zip(faces, counts, strict=True):
+            bins = cells * _PATTERNS + local_binary_pattern(face, 8, 2, "nri_uniform").astype(int)
+            histograms.flat = np.bincount(bins.ravel(), minlength=histograms.size)
+        return np.sqrt(counts / counts.sum(axis=2, keepdims=True))
