@@ -51,8 +51,8 @@ class Deviations:
             if self._bytes:
                 _add_exactly(gram, self._whole_block(slice(None), pixels))
             else:
-                part = self.block(pixels=pixels)
-                gram += part @ part.T
+                _add_products(gram, self.block(pixels=pixels))
+        _mirror(gram)
         if self._bytes:  # move from the rounded mean to the true one
             averages = gram.mean(axis=0)
             gram -= averages
@@ -67,8 +67,8 @@ class Deviations:
             if self._bytes:
                 _add_exactly(gram, self._whole_block(faces, slice(None)).T)
             else:
-                part = self.block(faces)
-                gram += part.T @ part
+                _add_products(gram, self.block(faces).T)
+        _mirror(gram)
         if self._bytes:
             offset = self.mean - np.rint(self.mean)
             for pixels in chunks(width):
@@ -116,8 +116,20 @@ def _add_exactly(gram: Floats, part: NDArray[np.float32]) -> None:
     rounded while that stays below 2**24. Otherwise each half is taken by itself.
     """
     if np.einsum("ij,ij->i", part, part).max() < _FLOAT32_EXACT:
-        gram += part @ part.T
+        _add_products(gram, part)
     else:
         half = part.shape[1] // 2
         _add_exactly(gram, part[:, :half])
         _add_exactly(gram, part[:, half:])
+
+
+def _add_products(gram: Floats, part: NDArray[Any]) -> None:
+    """gram += part @ part.T, on and below the diagonal, with no second matrix of that size."""
+    for rows in chunks(len(part), 2 * _BLOCK):
+        gram[rows, rows] += part[rows] @ part[rows].T
+        gram[rows, : rows.start] += part[rows] @ part[: rows.start].T
+
+
+def _mirror(gram: Floats) -> None:
+    for rows in chunks(len(gram), 2 * _BLOCK):
+        gram[: rows.start, rows] = gram[rows, : rows.start].T

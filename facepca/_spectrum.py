@@ -23,7 +23,8 @@ def largest_eigenpairs(matrix: Floats, wanted: int | None) -> tuple[Floats, Floa
     if found is None and size > _LARGE:
         found = linalg.eigh(matrix.T, overwrite_a=True, check_finite=False, driver="evr")
     values, vectors = found or np.linalg.eigh(matrix)
-    return values[::-1][:wanted], np.ascontiguousarray(vectors.T[::-1][:wanted])
+    rows = vectors.T[::-1]
+    return values[::-1][:wanted], rows if wanted is None else np.ascontiguousarray(rows[:wanted])
 
 
 def _lanczos(matrix: Floats, wanted: int) -> tuple[Floats, Floats] | None:

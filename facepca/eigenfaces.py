@@ -5,14 +5,16 @@ The eigenfaces u are the eigenvectors of the covariance C = A Aᵀ / M, with eig
 """
 
 import copy
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from facepca._images import checked_images, stacked
 from facepca._kernels import Deviations, average, chunks
 from facepca._spectrum import largest_eigenpairs
 from facepca._types import Floats
@@ -22,7 +24,7 @@ STANDARDIZATIONS = (None, "image", "pixel")
 EPSILON = np.finfo(np.float64).eps
 
 
-class Eigenfaces(Displayable, TransformerMixin, BaseEstimator):
+class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Principal component analysis of faces, through the smaller of the two Gram matrices.
 
     Parameters
@@ -57,7 +59,21 @@ class Eigenfaces(Displayable, TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the eigenfaces of images of shape (M, height, width) or (M, D)."""
-        wanted = _count_asked_for(self.n_components)
+        spectrum = self._decompose(X, count_asked_for(self.n_components))
+        self.total_variance_ = spectrum.total_variance
+        k = self.number_to_keep(spectrum.eigenvalues, self.total_variance_, spectrum.images)
+        self.components_ = spectrum.eigenfaces(slice(k))
+        self.eigenvalues_ = spectrum.eigenvalues[:k]
+        return self
+
+    def spectrum(self, X: ArrayLike) -> "Spectrum":
+        """Every non-zero eigenvalue of these images, with any eigenface on request.
+
+        All the eigenfaces of a large set would not fit in memory. The model stays as it is.
+        """
+        return copy.copy(self)._decompose(X, None)
+
+    def _decompose(self, X: ArrayLike, wanted: int | None) -> "Spectrum":
         if self.standardize not in STANDARDIZATIONS:
             raise unknown("standardize", self.standardize, STANDARDIZATIONS)
         faces = self._rows(X, fitting=True)
@@ -69,7 +85,7 @@ class Eigenfaces(Displayable, TransformerMixin, BaseEstimator):
 
         # AᵀA (M×M) and AAᵀ (D×D) have the same non-zero eigenvalues μ: decompose the smaller.
         gram = deviations.face_products() if m < d else deviations.pixel_products()
-        self.total_variance_ = float(np.trace(gram)) / m
+        total_variance = float(np.trace(gram)) / m
         mu, vectors = largest_eigenpairs(gram, wanted)
         eigenvalues = mu / m  # λ
 
@@ -77,13 +93,7 @@ class Eigenfaces(Displayable, TransformerMixin, BaseEstimator):
         zero = max(
             eigenvalues[0] * max(m, d) * EPSILON, (m * EPSILON) ** 2 * self.mean_ @ self.mean_
         )
-        k = self._number_to_keep(eigenvalues[eigenvalues > zero], m)
-
-        eigenfaces = deviations.combine(vectors[:k]) if m < d else vectors[:k].copy()  # u = A v
-        for eigenface in eigenfaces:
-            eigenface *= _sign(eigenface) / np.sqrt(eigenface @ eigenface)
-        self.components_, self.eigenvalues_ = eigenfaces, eigenvalues[:k]
-        return self
+        return Spectrum(eigenvalues[eigenvalues > zero], total_variance, m, deviations, vectors)
 
     def transform(self, X: ArrayLike) -> Floats:
         """The coefficients Ω = Uᵀ(Γ − Ψ), of shape (n, K)."""
@@ -122,10 +132,10 @@ class Eigenfaces(Displayable, TransformerMixin, BaseEstimator):
     def truncated(self, n_components: float | None) -> Self:
         """The model that a fit with this smaller K would give, without fitting again."""
         check_is_fitted(self)
-        _count_asked_for(n_components)
+        count_asked_for(n_components)
         model = copy.copy(self)
         model.n_components = n_components
-        k = model._number_to_keep(self.eigenvalues_, None)
+        k = model.number_to_keep(self.eigenvalues_, self.total_variance_)
         model.components_, model.eigenvalues_ = self.components_[:k], self.eigenvalues_[:k]
         return model
 
@@ -144,7 +154,12 @@ class Eigenfaces(Displayable, TransformerMixin, BaseEstimator):
         """½ Σ λ over the dropped eigenfaces: half the mean squared error on the training set."""
         return self.total_variance_ * (1 - self.variance_kept_) / 2
 
-    def _number_to_keep(self, eigenvalues: Floats, images: int | None) -> int:
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_  # for `get_feature_names_out`
+
+    def number_to_keep(self, eigenvalues: Floats, total: float, images: int | None = None) -> int:
+        """K, from `n_components` and the non-zero eigenvalues, of which `total` is the sum."""
         rank, asked = len(eigenvalues), self.n_components
         if rank == 0:
             raise InputError("The training images are all identical, so they have no eigenfaces.")
@@ -153,7 +168,7 @@ class Eigenfaces(Displayable, TransformerMixin, BaseEstimator):
         if isinstance(asked, Integral):
             k = int(asked)
         else:
-            kept = np.cumsum(eigenvalues) / self.total_variance_
+            kept = np.cumsum(eigenvalues) / total
             k = int(np.searchsorted(kept, min(asked, 1 - 1e-12), side="right")) + 1
         if k > rank and not self.clip_to_rank:
             source = f"{images} training images give" if images else "this model holds"
@@ -169,21 +184,44 @@ class Eigenfaces(Displayable, TransformerMixin, BaseEstimator):
 
     def _rows(self, X: Any, fitting: bool) -> NDArray[Any]:
         """Images as checked rows Γ, standardised per image if that was asked for."""
+        X = X if hasattr(X, "shape") else stacked(X)
+        fitted = None if fitting else self.image_shape_
+        shape = X.shape[1:] if len(X.shape) == 3 else None
+        if shape or X.shape == fitted:
+            X = checked_images(X, fitted).reshape(len(X), -1)
+        if fitting:
+            self.image_shape_: tuple[int, ...] | None = shape
+            if shape and len(X) < 2:
+                raise InputError("Eigenfaces need at least two training images.")
         try:
-            X = X if hasattr(X, "shape") else np.asarray(X)
-            shape = X.shape[1:] if len(X.shape) == 3 else None
-            if fitting:
-                self.image_shape_ = shape
-            elif shape and self.image_shape_ not in (None, shape):
-                raise ValueError(
-                    f"These images have shape {shape} (height, width), but the model was fitted "
-                    f"on {self.image_shape_}. Load both with the same `size`."
-                )
-            rows = X.reshape(len(X), shape[0] * shape[1]) if shape else X
-            rows = validate_data(self, rows, reset=fitting, ensure_min_samples=1 + fitting)
+            rows = validate_data(self, X, reset=fitting, ensure_min_samples=1 + fitting)
         except ValueError as error:
             raise InputError(str(error)) from error
         return standardize_images(rows) if self.standardize == "image" else rows
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The non-zero eigenvalues λ of a training set, largest first."""
+
+    eigenvalues: Floats
+    total_variance: float
+    images: int  # M
+    _deviations: Deviations = field(repr=False)
+    _vectors: Floats = field(repr=False)
+
+    @property
+    def rank(self) -> int:
+        return len(self.eigenvalues)
+
+    def eigenfaces(self, places: Any) -> Floats:
+        """The eigenfaces at these places, as rows of length 1."""
+        vectors = np.ascontiguousarray(self._vectors[: self.rank][places])
+        small = self.images < len(self._deviations.mean)
+        eigenfaces = self._deviations.combine(vectors) if small else vectors.copy()  # u = A v
+        for eigenface in eigenfaces:
+            eigenface *= _sign(eigenface) / np.sqrt(eigenface @ eigenface)
+        return eigenfaces
 
 
 def standardize_images(rows: NDArray[Any]) -> Floats:
@@ -206,7 +244,7 @@ def _sign(eigenface: Floats) -> float:
     return float(np.sign(eigenface[np.argmax(sizes >= sizes.max() * (1 - 1e-9))]))
 
 
-def _count_asked_for(n_components: Any) -> int | None:
+def count_asked_for(n_components: Any) -> int | None:
     """K if it is given as a count; None if the whole spectrum is needed."""
     if isinstance(n_components, Integral):
         if int(n_components) >= 1 and not isinstance(n_components, bool):

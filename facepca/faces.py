@@ -1,19 +1,37 @@
-"""A labelled set of equal-sized grey faces, and its split into training, gallery and test."""
+"""A labelled set of equal-sized grey faces."""
 
 import hashlib
+import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facepca._images import Stack, grey_images
 from facepca._selectors import Selector, select
+from facepca._types import Mask, Positions
 from facepca.base import Displayable, InputError, count, some
-from facepca.pgm import to_grey_levels
+
+if TYPE_CHECKING:
+    from facepca.studies.splits import Split
+
+
+class Preparation(Enum):
+    """What the loader did to each image so that all share a frame."""
+
+    NONE = None
+    RESAMPLED = "resampled"
+    CROPPED = "cut from photographs by a face detector, and aligned"
+    ALIGNED = "aligned by their landmarks, with the background masked"
+
+    def __bool__(self) -> bool:
+        return self.value is not None
 
 
 @dataclass(frozen=True)
@@ -24,8 +42,10 @@ class Origin:
     scheme: str = "the labels stored with the images"
     numbering: str = "the position within the subject"
     credit: str | None = None
-    preparation: str | None = None
+    preparation: Preparation = Preparation.NONE
     skipped: tuple[tuple[str, str], ...] = ()  # (name, reason)
+    notes: tuple[str, ...] = ()  # sentences on what the loader decided
+    location: str | None = None  # a digest of the source's path, which could itself name the user
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,11 +55,11 @@ class FaceSet(Displayable):
     Index it with a mask, a slice or positions to get a smaller set.
     """
 
-    images: NDArray[Any]
-    subjects: NDArray[np.str_]
-    numbers: NDArray[np.int64]
-    names: NDArray[np.str_]
-    views: NDArray[np.object_]  # str, or None where the data labels no view
+    images: Stack = Stack()  # noqa: RUF009 (a descriptor, which reads as an array)
+    subjects: NDArray[np.str_] = field(kw_only=True)
+    numbers: NDArray[np.int64] = field(kw_only=True)
+    names: NDArray[np.str_] = field(kw_only=True)
+    views: NDArray[np.object_] = field(kw_only=True)  # str, or None where the data labels no view
     conditions: Mapping[str, NDArray[np.object_]] = field(default_factory=dict)
     origin: Origin = Origin()
 
@@ -65,17 +85,21 @@ class FaceSet(Displayable):
         numbers = positions(labels)
         names = [f"{subject}/{number}" for subject, number in zip(labels, numbers, strict=True)]
         return cls(
-            pixels[order], np.array(labels), np.array(numbers), np.array(names), given[order]
+            pixels[order],
+            subjects=np.array(labels),
+            numbers=np.array(numbers),
+            names=np.array(names),
+            views=given[order],
         )
 
     def __len__(self) -> int:
-        return len(self.images)
+        return len(self.subjects)
 
     def __getitem__(self, which: Any) -> "FaceSet":
-        which = [which] if isinstance(which, int | np.integer) else which
+        which = np.atleast_1d(np.arange(len(self))[which])
         return replace(
             self,
-            images=self.images[which],
+            images=Stack.part(self, which),
             subjects=self.subjects[which],
             numbers=self.numbers[which],
             names=self.names[which],
@@ -84,16 +108,34 @@ class FaceSet(Displayable):
         )
 
     def __repr__(self) -> str:
-        height, width = self.images.shape[1:]
         return (
             f"FaceSet({self.origin.name!r}: {count(len(self), 'image')} of "
-            f"{count(len(self.people), 'subject')}, {width}x{height})"
+            f"{count(len(self.people), 'subject')}, {self.shape[1]}x{self.shape[0]})"
         )
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The (height, width) of each image."""
+        return Stack.shape(self)
+
+    @cached_property
+    def by_subject(self) -> dict[str, Positions]:
+        """The positions of each subject's images."""
+        groups = defaultdict(list)
+        for position, subject in enumerate(self.subjects.tolist()):
+            groups[subject].append(position)
+        return {subject: np.array(group) for subject, group in groups.items()}
 
     @cached_property
     def people(self) -> list[str]:
         """The distinct subjects, in the order of the set."""
         return list(dict.fromkeys(self.subjects.tolist()))
+
+    @property
+    def labels(self) -> dict[str, NDArray[Any]]:
+        """Every kind of label that some image has, such as "subject", "view" or "subset"."""
+        kinds = {"subject": self.subjects, "view": self.views, **self.conditions}
+        return {kind: labels for kind, labels in kinds.items() if any(labels)}
 
     @cached_property
     def sha256(self) -> str:
@@ -101,48 +143,48 @@ class FaceSet(Displayable):
         return hashlib.sha256(np.ascontiguousarray(self.images).data).hexdigest()
 
     @cached_property
-    def fingerprints(self) -> list[bytes]:
-        """A digest per image, equal exactly when two images are pixel-identical."""
-        return [hashlib.sha256(image.tobytes()).digest() for image in self.images]
+    def labels_sha256(self) -> str:
+        """The checksum of each image's number and labels."""
+        columns = {kind: labels.tolist() for kind, labels in self.labels.items()}
+        text = json.dumps([self.numbers.tolist(), columns], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    @cached_property
+    def shots(self) -> Positions:
+        """For each image, the position of the first that is the same shot. Copies share it."""
+        from facepca.studies.copies import find_shots
+
+        return find_shots(self)
 
     def of(self, *subjects: str) -> "FaceSet":
         """The images of these subjects."""
         return self[np.isin(self.subjects, subjects)]
 
-    def choose(self, selector: Selector, role: str = "the selector") -> NDArray[np.bool_]:
+    def choose(self, selector: Selector, role: str = "the selector") -> Mask:
         """Which images a selector picks; picking none is an error."""
-        chosen = select(selector, self.numbers, self.names)
+        chosen = select(selector, self.numbers, self.names, self.labels)
         if not chosen.any():
             raise InputError(
                 f"No image fits {role} {selector!r}. Image numbers in {self.origin.name} run from "
                 f"{self.numbers.min()} to {self.numbers.max()}; names look like "
-                f"{some(self.names, 2)}. Choose other values for train, gallery and test."
+                f"{some(self.names, 2)}; the labels are {some(self.labels)}. Choose other values "
+                "for train, gallery and test, or leave them out."
             )
         return chosen
 
-    def split(self, train: Selector, gallery: Selector, test: Selector) -> "Split":
-        """Training, gallery and test images. The first two may overlap; test images may not."""
-        trained, enrolled = self.choose(train, "train"), self.choose(gallery, "gallery")
-        tested = self.choose(test, "test")
-        for role, chosen in (("the gallery", enrolled), ("training", trained)):
-            if (both := chosen & tested).any():
-                raise InputError(
-                    f"Test images are also selected for {role}: {some(self.names[both], 3)}. "
-                    "A test image must be new to the recognizer; change test, train or gallery."
-                )
-        split = Split(self[trained], self[enrolled], self[tested])
-        if len(split.gallery.people) < 2:
-            raise InputError(
-                f"The gallery holds only one subject, {split.gallery.people[0]}; identification "
-                f"needs at least two. {self.origin.name} has {some(self.people)}."
-            )
-        return split
+    def split(
+        self,
+        train: Selector | None = None,
+        gallery: Selector | None = None,
+        test: Selector | None = None,
+        *,
+        protocol: str = "auto",
+        seed: int = 0,
+    ) -> "Split":
+        """Training, gallery and test images, by a protocol that fits the data. Selectors win."""
+        from facepca.studies.protocols import split
 
-
-class Split(NamedTuple):
-    train: FaceSet
-    gallery: FaceSet
-    test: FaceSet
+        return split(self, protocol, seed, (train, gallery, test))
 
 
 @lru_cache(maxsize=4096)
@@ -161,62 +203,6 @@ def positions(subjects: Sequence[str]) -> list[int]:
         seen[subject] += 1
         places.append(seen[subject])
     return places
-
-
-def checked_images(
-    images: ArrayLike, fitted: tuple[int, ...] | None = None, rows: bool = False
-) -> NDArray[Any]:
-    """Finite numbers of shape (n, height, width), or (n, D) with `rows`; shaped as `fitted`."""
-    pixels = _stacked(images)
-    if fitted and len(fitted) == 2 and pixels.shape == fitted:
-        raise InputError("This is one image, where a stack is needed: give [image].")
-    if (
-        pixels.ndim not in (3, 2 if rows else 3)
-        or not pixels.size
-        or pixels.dtype.kind not in "uif"
-    ):
-        raise InputError(
-            "Images must be numbers of shape (n, height, width); "
-            f"found {pixels.dtype} of shape {pixels.shape}."
-        )
-    if pixels.dtype.kind == "f" and not np.isfinite([pixels.min(), pixels.max()]).all():
-        raise InputError("The images hold NaN or infinity.")
-    if fitted and pixels.shape[1:] != fitted:
-        raise InputError(
-            f"These images have shape {pixels.shape[1:]} (height, width), but the model was "
-            f"fitted on {fitted}. Load both with the same `size`."
-        )
-    return pixels
-
-
-def _stacked(images: ArrayLike) -> NDArray[Any]:
-    try:
-        return np.asarray(images)
-    except ValueError as error:
-        raise InputError("The images differ in size; resample them to one size.") from error
-
-
-def grey_images(images: ArrayLike) -> NDArray[Any]:
-    """Check a stack of images and put it on 0-255: uint8 where that loses nothing."""
-    pixels = _stacked(images)
-    coloured = pixels.ndim == 4 and pixels.shape[-1] in (1, 3)
-    checked_images(pixels[..., 0] if coloured else pixels)
-    low, high = pixels.min(), pixels.max()
-    white = 255
-    if pixels.dtype.kind == "f" and high < 2:
-        white = 1  # so a little above 1 is refused below, not read as black
-    elif pixels.dtype.kind == "u" and pixels.dtype.itemsize == 2 and high > 255:
-        white = 65535
-    if not 0 <= low <= high <= white * (1 + 2e-7):  # NaN fails this too
-        raise InputError(
-            f"Pixel values run from {low:g} to {high:g}; they must lie in 0-255 or 0-1, or be "
-            "16-bit unsigned integers. Scale or clip them."
-        )
-    pixels = to_grey_levels(pixels, white)
-    if coloured and pixels.shape[-1] == 3:
-        luma = pixels @ np.array([0.299, 0.587, 0.114], dtype=np.float32)
-        return np.rint(luma).astype(np.uint8) if pixels.dtype == np.uint8 else luma
-    return pixels.reshape(pixels.shape[:3])
 
 
 def _labels(subjects: ArrayLike) -> list[str]:

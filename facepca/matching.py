@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.distance import cdist
 
 from facepca._kernels import chunks
 from facepca._types import Floats
 from facepca.base import Displayable, InputError, some, unknown
 from facepca.faces import FaceSet
+from facepca.scores import Scores
 
 _DISTANCES_AT_ONCE = 2**21
 
@@ -26,6 +26,12 @@ def _squared(gallery: Floats, test: Floats) -> Floats:
 
 def _euclidean(gallery: Floats, test: Floats) -> Floats:
     return np.sqrt(_squared(gallery, test))
+
+
+def _cityblock(gallery: Floats, test: Floats) -> Floats:
+    from scipy.spatial.distance import cdist  # slow to import, and rarely needed
+
+    return cdist(gallery, test, "cityblock")
 
 
 def _cosine(gallery: Floats, test: Floats) -> Floats:
@@ -44,7 +50,7 @@ def unit_rows(points: Floats) -> Floats:
 METRICS: dict[str, tuple[bool, Callable[[Floats, Floats], Floats]]] = {
     "mahalanobis": (True, _squared),  # Σ (y − y′)² / λ
     "euclidean": (False, _euclidean),
-    "cityblock": (False, partial(cdist, metric="cityblock")),
+    "cityblock": (False, _cityblock),
     "cosine": (False, _cosine),
     "whitened_cosine": (True, _cosine),
 }
@@ -78,32 +84,37 @@ def first_nearest(distances: Floats) -> NDArray[np.intp]:
 
 
 def column_chunks(gallery: int, test: int) -> Iterator[slice]:
-    """Runs of test images short enough that their distances take little memory."""
+    """Slices of the test images, short enough that their distances take little memory."""
     return chunks(test, max(1, _DISTANCES_AT_ONCE // gallery))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Matches(Displayable):
-    """Each test image's nearest gallery image. The full matrix is built only if asked for."""
+class Matches(Displayable, Scores):
+    """Scores that also know each test image's nearest gallery image, and the distances."""
 
     gallery: FaceSet
     test: FaceSet
-    columns: Callable[[slice], Floats]  # the distances from the gallery to a run of test images
+    columns: Callable[[Any], Floats]  # the distances from the gallery to some test images
     nearest: NDArray[np.intp]  # per test image, an index into the gallery
     nearest_distance: Floats
 
     @classmethod
-    def of(cls, gallery: FaceSet, test: FaceSet, columns: Callable[[slice], Floats]) -> "Matches":
-        if not np.isin(test.subjects, gallery.subjects).any():
+    def from_columns(
+        cls, gallery: FaceSet, test: FaceSet, columns: Callable[[slice], Floats]
+    ) -> "Matches":
+        """Matches from distances that are made a few columns at a time, and never all kept."""
+        enrolled = np.isin(test.subjects, gallery.subjects)
+        if not enrolled.any():
             raise InputError(
                 f"No test subject has a gallery image. The gallery holds {some(gallery.people)}; "
                 f"the test set holds {some(test.people)}."
             )
         nearest, least = np.empty(len(test), dtype=np.intp), np.empty(len(test))
-        for run in column_chunks(len(gallery), len(test)):
-            distances = columns(run)
-            nearest[run], least[run] = first_nearest(distances), distances.min(axis=0)
-        return cls(gallery, test, columns, nearest, least)
+        for part in column_chunks(len(gallery), len(test)):
+            distances = columns(part)
+            nearest[part], least[part] = first_nearest(distances), distances.min(axis=0)
+        correct, splits = gallery.subjects[nearest] == test.subjects, np.zeros_like(nearest)
+        return cls(test.subjects, correct, enrolled, splits, gallery, test, columns, nearest, least)
 
     @classmethod
     def from_distances(cls, gallery: FaceSet, test: FaceSet, distances: ArrayLike) -> "Matches":
@@ -114,10 +125,12 @@ class Matches(Displayable):
                 f"Distances must be finite and of shape (gallery, test) = "
                 f"{(len(gallery), len(test))}; these have shape {matrix.shape}."
             )
-        return cls.of(gallery, test, partial(_columns_of, matrix))
+        return cls.from_columns(gallery, test, partial(_columns_of, matrix))
 
-    def __repr__(self) -> str:
-        return f"Matches({self.hits} of {self.total} correct, {self.accuracy:.1%})"
+    @property
+    def metric(self) -> str | None:
+        """The name of the distance, unless the distances came from elsewhere."""
+        return self.columns.metric if isinstance(self.columns, Coefficients) else None
 
     @cached_property
     def distances(self) -> Floats:
@@ -128,27 +141,6 @@ class Matches(Displayable):
     def predicted(self) -> NDArray[np.str_]:
         """The subject of each test image's nearest gallery image."""
         return self.gallery.subjects[self.nearest]
-
-    @cached_property
-    def correct(self) -> NDArray[np.bool_]:
-        return self.predicted == self.test.subjects
-
-    @cached_property
-    def enrolled(self) -> NDArray[np.bool_]:
-        """Which test images have their subject in the gallery. The others are counted apart."""
-        return np.isin(self.test.subjects, self.gallery.subjects)
-
-    @property
-    def hits(self) -> int:
-        return int(self.correct.sum())
-
-    @property
-    def total(self) -> int:
-        return int(self.enrolled.sum())
-
-    @property
-    def accuracy(self) -> float:
-        return self.hits / self.total
 
     @cached_property
     def subject_distances(self) -> Floats:
@@ -182,8 +174,8 @@ def _columns_of(matrix: Floats, run: slice) -> Floats:
 
 
 @dataclass(frozen=True)
-class Projected:
-    """Gallery and test coefficients, which give their distances a run of test images at a time."""
+class Coefficients:
+    """Gallery and test coefficients, which give their distances a few columns at a time."""
 
     gallery: Floats
     test: Floats
@@ -199,4 +191,4 @@ def identify(model: Any, gallery: FaceSet, test: FaceSet, metric: str = "mahalan
     check_metric(metric)
     known, probes = model.transform(gallery.images), model.transform(test.images)
     eigenvalues = getattr(model, "eigenvalues_", None)
-    return Matches.of(gallery, test, Projected(known, probes, metric, eigenvalues))
+    return Matches.from_columns(gallery, test, Coefficients(known, probes, metric, eigenvalues))

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
+from facepca._images import checked_images
 from facepca._kernels import chunks
 from facepca._types import Floats, Pixels, Singles
-from facepca.faces import checked_images
 from facepca.methods.space import Space
 
 _IMAGES_AT_ONCE = 100

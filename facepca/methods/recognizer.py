@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from facepca._images import checked_images
 from facepca._types import Floats
 from facepca.base import InputError, count
-from facepca.faces import checked_images
 from facepca.matching import check_metric, column_chunks, distances_between, first_nearest
 
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from facepca._images import checked_images
 from facepca._types import Floats
-from facepca.faces import checked_images
 
 
 class Space(TransformerMixin, BaseEstimator):

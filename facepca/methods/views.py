@@ -8,9 +8,9 @@ from scipy import ndimage
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
+from facepca._images import checked_images
 from facepca._types import Floats
 from facepca.base import InputError
-from facepca.faces import checked_images
 from facepca.matching import check_metric, distances_between, unit_rows
 from facepca.methods.recognizer import Recognizer, labels_for
 from facepca.methods.regions import Region

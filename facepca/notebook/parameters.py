@@ -3,14 +3,32 @@
 import ast
 import os
 import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import PurePath
+from numbers import Real
+from pathlib import PurePath, PureWindowsPath
 from typing import Any, NamedTuple
 
-from facepca.base import InputError
+from facepca.base import InputError, unknown
 
-PATHS = ("data", "photos")  # always text, whatever they look like
+PATHS = ("data", "photos", "features")  # always text, whatever they look like
+METHODS = ("method", "methods", "baseline")  # these may name an object in a file: mine.py:model
+INJECTED = "# Parameters\n"  # how papermill starts the cell of given values
 
+# A name has one meaning in all notebooks. The example gives its type, where a default may be None.
+_EXAMPLES: dict[str, Any] = {
+    **dict.fromkeys(("include", "pattern", "size", "shape", "labels", "standardize"), None),
+    **dict.fromkeys(("train", "gallery", "test", "known", "protocol", "metric"), None),
+    **dict.fromkeys(("second_train", "second_gallery", "second_test"), None),
+    **dict.fromkeys(("method", "baseline", *PATHS), None),
+    **dict.fromkeys(("n_components", "repeats", "seed", "max_rank", "false_accept_rate"), 1),
+    **dict.fromkeys(("train_per_subject", "train_subjects"), 1),
+    **dict.fromkeys(("component_counts", "training_sizes"), (1,)),
+    **dict.fromkeys(("same_gallery_sizes", "other_gallery_sizes"), (1,)),
+    "methods": ("",),
+    "crop": False,
+}
+_PLAIN = (type(None), bool, int, float, str, PurePath, list, tuple, range)
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -36,17 +54,50 @@ def declared(source: str) -> dict[str, Parameter]:
     return found
 
 
-def coerce(name: str, value: Any, default: Any) -> Any:
-    """The value in the type that the default suggests. Command lines give only text."""
+def defined(namespace: Mapping[str, Any]) -> list[str]:
+    """The parameters among a notebook's variables: the plain values that came before `run`."""
+    names = list(namespace)  # in the order of their first assignment
+    early = set(names[: names.index("run")] if "run" in names else names)
+    return [
+        name
+        for name in names
+        if name in early and re.fullmatch(r"[a-z]\w*", name) and is_value(name, namespace[name])
+    ]
+
+
+def is_value(name: str, value: Any) -> bool:
+    """Whether a parameter could hold this. A notebook may use its name for something else later."""
+    return name in METHODS or isinstance(value, _PLAIN) or hasattr(value, "tolist")
+
+
+def check_injected(cells: Sequence[str]) -> None:
+    """Refuse a value that papermill was given for no parameter; it would only warn."""
+    for place, cell in enumerate(cells):
+        known = {name: None for earlier in cells[:place] for name in declared(earlier)}
+        if cell.startswith(INJECTED) and known:
+            for name in declared(cell).keys() - known.keys():
+                raise unknown("parameter", name, known)
+
+
+def coerce(name: str, value: Any, default: Any = None) -> Any:
+    """The value in the type of its name, or else of its default. Command lines give only text."""
     if name in PATHS:
         return _path(name, value)
+    if name not in _EXAMPLES:
+        return _like(name, value, default)
+    if value is None or (isinstance(value, str) and value.lower() in ("none", "null")):
+        return None
+    return _like(name, value, _EXAMPLES[name] if default is None else default)
+
+
+def _like(name: str, value: Any, default: Any) -> Any:
     if isinstance(default, bool):
         if str(value).lower() not in _TRUTH:
             raise InputError(f"{name} must be true or false, not {value!r}.")
         return _TRUTH[str(value).lower()]
     if isinstance(default, int | float):
         number = _number(value) if isinstance(value, str) else value
-        if isinstance(number, bool) or not isinstance(number, int | float):
+        if isinstance(number, bool) or not isinstance(number, Real):
             raise InputError(f"{name} must be a number, not {value!r}.")
         return number
     if isinstance(default, list | tuple):
@@ -65,19 +116,30 @@ def without_folders(name: str, value: Any) -> Any:
     """A parameter as a report shows it: paths, which may name the user, cut to a base name."""
     if isinstance(value, list | tuple):
         return [without_folders(name, item) for item in value]
-    if isinstance(value, str | PurePath) and (name in PATHS or os.path.isabs(value)):
-        is_path = name in PATHS or name not in ("pattern", "include")
-        return os.path.basename(os.path.abspath(value)) if is_path else value
-    return value
+    if not isinstance(value, str | PurePath) or name in ("pattern", "include"):
+        return value
+    if name in PATHS:
+        return os.path.basename(os.path.abspath(os.path.expanduser(value)))
+    is_path = name in ("labels", *METHODS) or is_absolute(str(value))
+    return PureWindowsPath(value).name if is_path else value
+
+
+def is_absolute(text: str) -> bool:
+    """Whether the text is a path from the root or the home folder, on any system."""
+    return bool(re.match(r"(/|~[/\\]|[A-Za-z]:[/\\]|\\\\)[^\s/\\]", text))
 
 
 def _items(name: str, value: Any, default: list[Any] | tuple[Any, ...]) -> list[Any]:
     if isinstance(value, str):
         parsed = _literal(value)
-        words = [word for word in re.split(r"[,;\s]+", value.strip("[]() ")) if word]
+        between = r"\s*[,;]\s*" if name in METHODS else r"[,;\s]+"  # a path may hold spaces
+        words = [word for word in re.split(between, value.strip("[]() ")) if word]
         value = parsed if isinstance(parsed, list | tuple) else words
-    items = value if isinstance(value, list | tuple) else [value]
-    return [coerce(name, item, default[0] if default else None) for item in items]
+    if isinstance(value, Mapping):
+        return value  # type: ignore[return-value]
+    several = isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) == 1
+    items = value if several else [value]
+    return [_like(name, item, default[0] if default else None) for item in items]
 
 
 def _path(name: str, value: Any) -> Any:

@@ -4,14 +4,20 @@ import json
 import math
 import os
 import platform
+import subprocess
 from collections.abc import Mapping
-from importlib.metadata import version
+from functools import cache
+from importlib.metadata import distribution, version
+from pathlib import Path
 from typing import Any
 
 from facepca.base import InputError
+from facepca.notebook.parameters import without_folders
 from facepca.sources.paths import existing_path
 
-MIMETYPE = "application/vnd.facepca.notebook.record+json"
+FORMAT = 2  # the first had no number
+MIMETYPE = "application/vnd.facepca.record+json"
+EXPORT = "FACEPCA_EXPORT"  # the variable in which the runner names a folder for exported files
 
 _PACKAGES = ("facepca", "numpy", "scipy", "scikit-learn", "scikit-image", "pillow", "matplotlib")
 
@@ -26,29 +32,66 @@ def read_results(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise InputError(f"{file.name} is neither a notebook nor a report's JSON.") from error
     if record is None:
         raise InputError(f"{file.name} holds no results: it has not run to its end.")
+    if not isinstance(record, dict) or record.get("format", 1) not in (1, FORMAT):
+        raise InputError(f"{file.name} is damaged, or was written by a later facepca.")
     return record
 
 
+def entry(parameters: Mapping[str, Any], data: Any, results: Any, **more: Any) -> dict[str, Any]:
+    """A record as it is stored."""
+    shown = {name: without_folders(name, value) for name, value in parameters.items()}
+    return plain(
+        {"format": FORMAT, "parameters": shown, "data": data, "versions": versions()}
+        | {"commit": _commit(), "results": results, **more}
+    )
+
+
 def attached(notebook: Mapping[str, Any]) -> dict[str, Any]:
-    """What `Run.finish` left in an executed notebook: record, finding, picture and csv."""
+    """What `Run.finish` left in an executed notebook: record, finding, picture, csv, location."""
     outputs = (output for cell in notebook["cells"] for output in cell.get("outputs", ()))
     found = [output["data"][MIMETYPE] for output in outputs if MIMETYPE in output.get("data", ())]
     return found[-1] if found else {}
 
 
+@cache
 def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 
+@cache
+def _commit() -> str | None:
+    """The commit of facepca itself, if it runs from a checkout or was installed from git."""
+    root = Path(__file__).parents[2]
+    if not ((root / ".git").exists() and (root / "notebooks").is_dir()):
+        origin = json.loads(distribution("facepca").read_text("direct_url.json") or "{}")
+        return origin.get("vcs_info", {}).get("commit_id")
+    command = [
+        "git",
+        "-C",
+        str(root),
+        "describe",
+        "--always",
+        "--dirty",
+        "--abbrev=40",
+        "--exclude=*",
+    ]
+    try:
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+    except OSError:
+        return None
+
+
 def plain(value: Any) -> Any:
-    """The value as strict JSON. Ten digits are kept: the rest depends on how BLAS adds up."""
+    """The value as strict JSON. Ten digits are kept; the last few may depend on the processor."""
+    if hasattr(value, "summary"):
+        value = value.summary()
     if hasattr(value, "tolist"):
         value = value.tolist()
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return [plain(item) for item in value]
     if isinstance(value, float):
         return float(f"{value:.10g}") if math.isfinite(value) else None

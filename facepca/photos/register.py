@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from facepca.faces import FaceSet
 from facepca.photos.reading import Frame, Photo
-from facepca.studies.protocols import fitted
-from facepca.studies.splits import by_subject, generator, require
+from facepca.studies.evaluation import fitted
+from facepca.studies.splits import generator, require
 from facepca.studies.strangers import Strangers
 
 CANDIDATES = 5
@@ -100,7 +100,7 @@ def demonstration(faces: FaceSet, seed: int = 0) -> tuple[FaceSet, FaceSet]:
     """A gallery of 70% of the images of three quarters of the people, and all the other images."""
     require(faces, 4, 2, "Without photos, the demonstration")
     rng = generator(seed)
-    groups = [group for group in by_subject(faces) if len(group) > 1]
+    groups = [group for group in faces.by_subject.values() if len(group) > 1]
     known = (groups[index] for index in rng.permutation(len(groups))[: len(groups) * 3 // 4])
     enrolled = np.concatenate([rng.permutation(g)[: len(g) * 7 // 10] for g in known])
     chosen = np.isin(np.arange(len(faces)), enrolled)

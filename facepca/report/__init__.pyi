@@ -1,4 +1,6 @@
 from . import charts as charts
+from . import figures as figures
+from . import findings as findings
 from . import pictures as pictures
 from . import words as words
 from .blocks import figure as figure

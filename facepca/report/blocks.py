@@ -1,71 +1,121 @@
-"""The pieces of a page. A plain `str` is always text; only `Markup` is HTML."""
+"""The pieces of a page. A plain `str` is always text; only `Markup` is HTML.
+
+Layout is in `style` attributes, since JupyterLab drops the stylesheet of an untrusted notebook.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from IPython.display import display
 from markupsafe import Markup
 
+from facepca.report import export
+from facepca.report.export import Asset
 
-def block(*parts: str | None) -> Markup:
+
+class Block(Markup):
+    """HTML that knows its charts, pictures and tables. It shows itself at the end of a cell."""
+
+    assets: tuple[Asset, ...] = ()
+    text: str | None = None  # how it reads in an exported table
+
+    def _ipython_display_(self) -> None:
+        show(self)
+
+
+def html(template: str, *parts: Any, assets: Iterable[Asset] = ()) -> Block:
+    """The template with its parts filled in. Text is escaped, and blocks keep their assets."""
+    made = Block(Markup(template).format(*parts))
+    made.assets = (*assets, *(asset for part in parts for asset in getattr(part, "assets", ())))
+    return made
+
+
+def joined(parts: Iterable[Any]) -> Block:
+    """The parts, one after another."""
+    parts = list(parts)
+    return html("{}" * len(parts), *parts)
+
+
+def paragraphs(*parts: str | None) -> Block:
     """The parts in order, each text as a paragraph. Empty ones are left out."""
+    return joined(p if isinstance(p, Markup) else html("<p>{}</p>", p) for p in parts if p)
+
+
+def block(*parts: str | None) -> Block:
+    """`paragraphs` as one output."""
     # The last two classes keep JupyterLab from reading $ in a name as mathematics.
-    return Markup('<div class="fp mathjax_ignore tex2jax_ignore">{}</div>').format(
-        paragraphs(parts)
+    return html(
+        '<div class="fp mathjax_ignore tex2jax_ignore" style="max-width:48em">{}</div>',
+        paragraphs(*parts),
     )
 
 
 def show(*parts: str | None) -> None:
     """Display text, figures and tables below the cell."""
     if any(parts):
-        display({"text/html": str(block(*parts))}, raw=True)
+        output = block(*parts)
+        export.save(output.assets)
+        display({"text/html": str(output)}, raw=True)
 
 
-def figure(caption: str, *parts: Markup) -> Markup:
+def figure(caption: str, *parts: Markup) -> Block:
     """Pictures or charts over one numbered caption. Several charts stand side by side."""
-    return Markup(
-        '<figure><div class="fp-parts">{}</div><figcaption>{}</figcaption></figure>'
-    ).format(Markup().join(parts), caption)
+    return html(
+        '<figure style="margin:1em 0 1.4em"><div class="fp-parts">{}</div>'
+        "<figcaption>{}</figcaption></figure>",
+        joined(parts),
+        caption,
+        assets=[Asset("figure")],
+    )
 
 
-def titled(title: str, part: Markup) -> Markup:
+def titled(title: str, part: Markup) -> Block:
     """A part of a figure under its own small heading."""
-    return Markup('<div class="fp-titled"><b>{}</b>{}</div>').format(title, part)
+    return html('<div class="fp-titled"><div><b>{}</b></div>{}</div>', title, part)
 
 
 def table(
     caption: str, header: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1
-) -> Markup:
+) -> Block:
     """The first `words` columns hold words and may wrap; the others hold figures."""
 
-    def row(tag: str, cells: Sequence[object]) -> Markup:
-        each = Markup(f'<{tag} class="{{}}">{{}}</{tag}>')
-        kinds = ("fp-word" if column < words else "fp-number" for column in range(len(cells)))
-        return Markup("<tr>{}</tr>").format(Markup().join(map(each.format, kinds, cells)))
+    def row(tag: str, cells: Sequence[object]) -> Block:
+        word, number = (f'<{tag} style="text-align:{side}"' for side in ("left", "right"))
+        each = (word if n < words else f'{number} class="fp-number"' for n in range(len(cells)))
+        return html("<tr>" + "".join(f"{start}>{{}}</{tag}>" for start in each) + "</tr>", *cells)
 
-    return Markup(
-        '<div class="fp-table"><p class="fp-caption">{}</p><div tabindex="0">'
-        "<table><thead>{}</thead><tbody>{}</tbody></table></div></div>"
-    ).format(caption, row("th", header), Markup().join(row("td", cells) for cells in rows))
+    rows = list(rows)
+    plain = [[_text(cell) for cell in cells] for cells in (header, *rows)]
+    return html(
+        '<div class="fp-table"><p class="fp-caption">{}</p><div class="fp-scroll" tabindex="0">'
+        "<table><thead>{}</thead><tbody>{}</tbody></table></div></div>",
+        caption,
+        row("th", header),
+        joined(row("td", cells) for cells in rows),
+        assets=[Asset("table", caption, (plain, words))],
+    )
 
 
-def over(main: object, note: object) -> Markup:
+def over(main: object, note: object) -> Block:
     """A figure with a smaller one, such as its interval, beneath it."""
-    return Markup("{}<small>{}</small>").format(main, note)
+    cell = html("{}<br><small>{}</small>", main, note)
+    cell.text = f"{_text(main)} ({_text(note)})"
+    return cell
 
 
-def strong(text: str) -> Markup:
-    return Markup("<strong>{}</strong>").format(text)
+def strong(text: str) -> Block:
+    return html("<strong>{}</strong>", text)
+
+
+def _text(cell: object) -> str:
+    return getattr(cell, "text", None) or (
+        cell.striptags() if isinstance(cell, Markup) else str(cell)
+    )
 
 
 @cache
 def stylesheet() -> Markup:
     css = Path(__file__).with_name("blocks.css").read_text(encoding="utf-8")
     return Markup("<style>{}</style>").format(Markup(css))
-
-
-def paragraphs(parts: Iterable[str | None]) -> Markup:
-    """The parts joined, each text as a paragraph."""
-    paragraph = Markup("<p>{}</p>").format
-    return Markup().join(p if isinstance(p, Markup) else paragraph(p) for p in parts if p)

@@ -3,12 +3,12 @@
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import matplotlib
+import matplotlib.style
 import numpy as np
 from cycler import cycler
-from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -17,9 +17,10 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 from scipy.special import ndtr, ndtri
 
-from facepca.matching import Matches
+from facepca.report.blocks import Block, html
+from facepca.report.export import Asset
 from facepca.report.pictures import tag
-from facepca.studies import Scores, scores
+from facepca.scores import Scores
 
 # Okabe and Ito's colours. Markers and dashes differ too, for print in grey.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9")
@@ -36,6 +37,7 @@ _STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "lines.markersize": 5,
     "text.parse_math": False,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
 }
 _STYLES: dict[str, Callable[[float], str]] = {
     "%": lambda value: f"{100 * value:.4g}%" if value <= 1 else "",
@@ -67,14 +69,21 @@ def percent(title: str, scale: Scale = "linear") -> Axis:
     return Axis(title, "%", scale)
 
 
-def accuracies(results: Mapping[Any, Scores | Matches], spread: bool = False) -> Line:
+def accuracies(results: Mapping[Any, Scores], spread: bool = False) -> Line:
     """Accuracy at each x, within its 95% interval or the spread of its splits."""
-    each = [scores(result) for result in results.values()]
-    band = [one.spread if spread else one.interval for one in each]
-    return Line(list(results), [one.accuracy for one in each], band)
+    band = [one.spread if spread else one.interval for one in results.values()]
+    return Line(list(results), [one.accuracy for one in results.values()], band)
 
 
-def lines(series: Mapping[str, Line], x: str | Axis, y: str | Axis, steps: bool = False) -> Markup:
+def lines(
+    series: Mapping[str, Line],
+    x: str | Axis,
+    y: str | Axis,
+    steps: bool = False,
+    marks: Mapping[str, tuple[float, float]] | None = None,
+) -> Block:
+    """A line for each series, and a ring at each of the named points in `marks`."""
+
     def draw(axes: Axes) -> None:
         for place, (label, line) in enumerate(series.items()):
             xs, ys = np.asarray(line.x), np.asarray(line.y)
@@ -82,26 +91,33 @@ def lines(series: Mapping[str, Line], x: str | Axis, y: str | Axis, steps: bool 
             marker = _MARKERS[place % len(_MARKERS)] if few else None
             dashes = "-" if few or not place else ("--", "-.", ":")[(place - 1) % 3]
             style = "steps-post" if steps else "default"
-            (drawn,) = axes.plot(xs, ys, dashes, marker=marker, drawstyle=style, label=label)
+            (drawn,) = axes.plot(xs, ys, dashes, marker=marker, drawstyle=style)
+            drawn.set_label(label if len(series) > 1 else None)
             if line.band is not None:
                 low, high = np.transpose(line.band)
                 axes.fill_between(xs, low, high, color=drawn.get_color(), alpha=0.14, linewidth=0)
-            if len(xs) <= 8 and not steps and _axis(x).scale == "linear":
-                axes.set_xticks(xs)
-            elif xs.dtype.kind in "iu" and _axis(x).scale == "linear":
-                axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+        for place, (label, point) in enumerate((marks or {}).items()):
+            colour = COLOURS[(len(series) + place) % len(COLOURS)]
+            axes.plot(*point, "o", ms=11, mfc="none", mec=colour, mew=2, label=label, clip_on=False)
+        places = np.unique(np.concatenate([line.x for line in series.values()]))
+        if _axis(x).scale == "linear" and not steps:
+            if len(places) <= 8 and np.all(np.diff(places) > np.ptp(places) / 14):
+                axes.set_xticks(places)
+            elif places.dtype.kind in "iu":
+                axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
 
-    return chart(draw, x, y, "Line chart", legend=len(series) > 1)
+    return chart(draw, x, y, "Line chart", legend=len(series) > 1 or bool(marks))
 
 
 def histograms(
     groups: Mapping[str, ArrayLike], x: str | Axis, marks: Mapping[str, float] | None = None
-) -> Markup:
+) -> Block:
     """Each group as fractions of itself, with vertical lines at `marks`."""
 
     def draw(axes: Axes) -> None:
         arrays = [np.asarray(values, dtype=np.float64) for values in groups.values()]
-        edges = bin_edges(np.concatenate(arrays))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        edges = _bin_edges(np.concatenate(arrays))
         for label, values in zip(groups, arrays, strict=True):
             heights = np.histogram(values, edges)[0] / len(values)
             axes.stairs(heights, edges, fill=True, alpha=0.55, label=label)
@@ -109,10 +125,10 @@ def histograms(
             colour = COLOURS[(len(groups) + place) % len(COLOURS)]
             axes.axvline(value, color=colour, linestyle=("--", ":")[place % 2], lw=2.2, label=label)
 
-    return chart(draw, x, percent("Share"), "Histogram", legend=True)
+    return chart(draw, x, percent("Share of the group"), "Histogram", legend=True)
 
 
-def bin_edges(values: NDArray[Any], most: int = 40) -> NDArray[Any]:
+def _bin_edges(values: NDArray[Any], most: int = 40) -> NDArray[Any]:
     """Even bins. Accuracies lie on a lattice, and get one bin per step so that none is empty."""
     distinct = np.unique(values.round(9))
     step = np.diff(distinct).min() if len(distinct) > 1 else 0.01
@@ -122,7 +138,7 @@ def bin_edges(values: NDArray[Any], most: int = 40) -> NDArray[Any]:
     return distinct[0] + step * (np.arange(steps + 1) - 0.5)
 
 
-def intervals(rows: Mapping[str, tuple[float, Sequence[float]]], x: str | Axis) -> Markup:
+def intervals(rows: Mapping[str, tuple[float, Sequence[float]]], x: str | Axis) -> Block:
     """A dot and a bar for each (value, (low, high)), and a line at zero where that is in view."""
 
     def draw(axes: Axes) -> None:
@@ -140,7 +156,7 @@ def intervals(rows: Mapping[str, tuple[float, Sequence[float]]], x: str | Axis) 
 
 def matrix(
     values: NDArray[Any], x: str, y: str, scale: str, dots: ArrayLike | None = None
-) -> Markup:
+) -> Block:
     """A matrix as colours, small values dark. `dots` marks one row in each column."""
 
     def draw(axes: Axes) -> None:
@@ -164,7 +180,7 @@ def plane(
     y: str,
     arrows: Mapping[str, tuple[ArrayLike, ArrayLike]] | None = None,
     hollow: Mapping[str, NDArray[Any]] | None = None,
-) -> Markup:
+) -> Block:
     """(n, 2) points by group, on equal axes; `hollow` points take their group's colour."""
 
     def draw(axes: Axes) -> None:
@@ -195,30 +211,39 @@ def chart(
     kind: str = "Chart",
     legend: bool = False,
     height: float = 3.5,
-) -> Markup:
+) -> Block:
     """Whatever `draw` puts on matplotlib's axes, in the look of the others."""
-    with _look():
-        canvas = FigureCanvasAgg(Figure((5.4, height), dpi=160, layout="constrained"))
-        axes = canvas.figure.subplots()
+
+    def drawn() -> Figure:
+        figure = Figure((5.4, height), dpi=160, layout="constrained")
+        axes = figure.subplots()
         _dress(axes, "x", _axis(x))
         if y is not None:
             _dress(axes, "y", _axis(y))
         draw(axes)
         if legend:
             _add_legend(axes)
+        return figure
+
+    def save(path: Path) -> None:
+        with _look():
+            drawn().savefig(path, metadata={"CreationDate": None})
+
+    with _look():
+        canvas = FigureCanvasAgg(drawn())
         canvas.draw()
     picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    alt = f"{kind} of {_axis(y).title + ' against ' if y else ''}{_axis(x).title}"
+    title = f"{_axis(y).title + ' against ' if y else ''}{_axis(x).title}"
     # A palette makes the file a third of the size; this method keeps white white.
     palette = picture.quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    return Markup('<div class="fp-chart">{}</div>').format(tag(palette, alt, lossless=True))
+    image = tag(palette, f"{kind} of {title}", True, Asset("chart", title, save))
+    return html('<div class="fp-chart" style="max-width:34em">{}</div>', image)
 
 
 @contextmanager
 def _look() -> Iterator[None]:
-    with matplotlib.rc_context(matplotlib.rcParamsDefault), warnings.catch_warnings():
-        matplotlib.rcParams.update(_STYLE)
-        warnings.filterwarnings("ignore", "Attempting to set identical|Data has no positive")
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Attempting to set identical|Data has no positive|Glyph")
         yield
 
 
@@ -244,13 +269,17 @@ def _dress(axes: Axes, name: str, given: Axis) -> None:
 
 def _add_legend(axes: Axes) -> None:
     """Above the axes, where it can hide no data."""
-    handles, labels = axes.get_legend_handles_labels()
+    # matplotlib would skip any label that starts with an underscore, as its own ones do.
+    named = [(a, str(a.get_label() or "_child")) for a in (*axes.patches, *axes.lines)]
+    handles = [artist for artist, label in named if not label.startswith("_child")]
+    labels = [label for _, label in named if not label.startswith("_child")]
     columns = max(1, min(len(labels), 54 // (max(map(len, labels), default=1) + 4)))
     axes.figure.legend(
         handles,
-        labels,
+        [f" {label}" for label in labels],
         loc="outside upper center",
         ncols=columns,
         columnspacing=1.2,
         handlelength=1.7,
+        handletextpad=0.4,
     )

@@ -1,4 +1,4 @@
-"""How a face set, a fitted model and matches show themselves in Jupyter."""
+"""How a face set, a split, a fitted model and matches show themselves in Jupyter."""
 
 from functools import singledispatch
 
@@ -10,15 +10,15 @@ from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet
 from facepca.matching import Matches
 from facepca.report import pictures, words
-from facepca.report.blocks import block, stylesheet
-from facepca.studies import scores
+from facepca.report.blocks import block
+from facepca.studies.splits import Split
 
 _SHOWN = 8
 
 
 def summarize(thing: object) -> str | None:
     parts = _parts(thing)
-    return str(stylesheet() + block(*parts)) if parts else None
+    return str(block(*parts)) if parts else None
 
 
 @singledispatch
@@ -30,13 +30,18 @@ def _parts(thing: object) -> list[str | Markup]:
 def _face_set(faces: FaceSet) -> list[str | Markup]:
     firsts = np.sort(np.unique(faces.subjects, return_index=True)[1])
     shown = faces[firsts if len(firsts) >= _SHOWN else slice(None)][:_SHOWN]
-    height, width = faces.images.shape[1:]
+    height, width = faces.shape
     labels = [(s, f"image {n}") for s, n in zip(shown.subjects, shown.numbers, strict=True)]
     return [
         f"{faces.origin.name}: {count(len(faces), 'image')} of "
         f"{count(len(faces.people), 'subject')}, {width}×{height} pixels.",
         pictures.faces(shown.images, labels, columns=_SHOWN),
     ]
+
+
+@_parts.register
+def _split(split: Split) -> list[str | Markup]:
+    return [words.of_split(split.faces, split)]
 
 
 @_parts.register
@@ -64,7 +69,7 @@ def _matches(matches: Matches) -> list[str | Markup]:
         np.flatnonzero(matches.enrolled & ~matches.correct),
     )
     return [
-        f"Correct: {words.tally(matches)}; 95% interval {words.span(scores(matches).interval)}. "
+        f"Correct: {words.tally(matches)}; 95% interval {words.span(matches.interval)}. "
         + words.cautions(matches),
         pictures.pairs(matches, [*right[: 4 - len(wrong[:2])], *wrong[:2]]),
     ]

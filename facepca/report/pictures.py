@@ -12,11 +12,9 @@ from PIL import Image, ImageDraw
 
 from facepca.faces import FaceSet
 from facepca.matching import Matches
-from facepca.methods.detector import Scan
-from facepca.methods.regions import Region
-from facepca.photos.register import Answer
-from facepca.report.blocks import paragraphs, titled
-from facepca.report.words import number, percent
+from facepca.report.blocks import Block, html, joined, paragraphs, titled
+from facepca.report.export import Asset
+from facepca.report.words import number
 
 Label = str | Sequence[str]  # one line, or several
 
@@ -31,9 +29,16 @@ def data_uri(picture: Image.Image, lossless: bool = False) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(encoded.getvalue()).decode()}"
 
 
-def tag(picture: Image.Image, alt: str, lossless: bool = False) -> Markup:
-    return Markup('<img src="{}" alt="{}" width="{}" height="{}">').format(
-        data_uri(picture, lossless), alt, *picture.size
+def tag(
+    picture: Image.Image, alt: str, lossless: bool = False, asset: Asset | None = None
+) -> Block:
+    """The picture, as wide as its place. `asset` is what an export writes, if not the picture."""
+    uri = data_uri(picture, lossless)
+    return html(
+        '<img src="{}" alt="{}" width="{}" height="{}" '
+        'style="display:block;width:100%;height:auto;margin:0 0 0.2em">',
+        *(uri, alt, *picture.size),
+        assets=[(asset or Asset("picture", alt, picture))._replace(uri=uri)],
     )
 
 
@@ -54,26 +59,37 @@ def faces(
     columns: int = 5,
     side: int = 200,
     large: bool = False,
-) -> Markup:
+) -> Block:
     """A grid of (height, width) images, each over its label."""
+    texts = [[label] if isinstance(label, str) else list(label) for label in labels]
+    # Wide enough for the longest word, so that on a narrow screen the row wraps and no name does.
+    longest = max((len(word) for lines in texts for word in " ".join(lines).split()), default=0)
+    style = (
+        f"display:inline-block;vertical-align:top;width:{98 / columns - 1:.1f}%;"
+        f"min-width:{np.clip(0.62 * longest, 3.4, 12):.1f}em;max-width:{26 if large else 11}em;"
+        "margin:0 1% 0.6em 0;font-size:0.76em;line-height:1.3;text-align:center"
+    )
     cells = []
-    for image, label in zip(images, labels, strict=True):
-        lines = [label] if isinstance(label, str) else list(label)
-        picture = image if isinstance(image, Image.Image) else picture_of(image, signed, side)
-        text = Markup().join(Markup("<span>{}</span>").format(line) for line in lines)
-        cells.append(Markup("<div>{}{}</div>").format(tag(picture, ", ".join(lines)), text))
-    style = f"--n:{columns}" + (";--widest:20rem" if large else "")
-    return Markup('<div class="fp-faces" style="{}">{}</div>').format(style, Markup().join(cells))
+    for image, lines in zip(images, texts, strict=True):
+        if isinstance(image, Image.Image):
+            shown = whole = image
+        else:
+            shown, whole = (
+                picture_of(image, signed, side),
+                picture_of(image, signed, max(image.shape)),
+            )
+        alt, text = ", ".join(lines), joined(html("<div>{}</div>", line) for line in lines)
+        picture = tag(shown, alt, asset=Asset("picture", alt, whole))
+        cells.append(html('<div style="{}">{}{}</div>', style, picture, text))
+    return html('<div class="fp-faces">{}</div>', joined(cells))
 
 
-def basis(
-    vectors: NDArray[Any], like: FaceSet, labels: Iterable[Label], columns: int = 5
-) -> Markup:
+def basis(vectors: NDArray[Any], like: FaceSet, labels: Iterable[Label], columns: int = 5) -> Block:
     """Rows of D values, such as eigenfaces, in the shape of a set's images. Mid-grey is zero."""
-    return faces(vectors.reshape(-1, *like.images.shape[1:]), labels, signed=True, columns=columns)
+    return faces(vectors.reshape(-1, *like.shape), labels, signed=True, columns=columns)
 
 
-def subjects(images: FaceSet, people: Iterable[str]) -> Markup:
+def subjects(images: FaceSet, people: Iterable[str]) -> Block:
     """A row of images for each of these subjects."""
     rows = []
     for person in people:
@@ -81,22 +97,30 @@ def subjects(images: FaceSet, people: Iterable[str]) -> Markup:
         title = f"Subject {person}" + (f", first {_MOST} of {len(own)}" if len(own) > _MOST else "")
         title += "" if len(own) else " has no such image"
         labels = [f"image {n}" for n in own.numbers[:_MOST]]
-        rows.append(titled(title, faces(own.images[:_MOST], labels, columns=6)))
-    return Markup().join(rows)
+        rows.append(titled(title, faces(own[:_MOST].images, labels, columns=6)))
+    return joined(rows)
 
 
-def card(kind: str, *parts: str) -> Markup:
+def card(kind: str, *parts: str) -> Block:
     """Text and pictures under a rule whose colour says "right", "wrong" or neither."""
-    return Markup('<div class="fp-card fp-{}">{}</div>').format(kind, paragraphs(parts))
-
-
-def cards(items: Iterable[Markup], width: str = "10rem") -> Markup:
-    return Markup('<div class="fp-cards" style="--card:{}">{}</div>').format(
-        width, Markup().join(items)
+    colour = {"right": BLUE, "wrong": ORANGE}.get(kind, "#8c959f")
+    return html(
+        '<div class="fp-card" style="border-top:3px solid {};padding-top:0.25em">{}</div>',
+        colour,
+        paragraphs(*parts),
     )
 
 
-def pairs(matches: Matches, which: Iterable[int]) -> Markup:
+def cards(items: Iterable[Markup], columns: int = 4) -> Block:
+    """Cards in rows of so many, and of fewer on a narrow screen."""
+    style = (
+        f"display:inline-block;vertical-align:top;width:{100 / columns - 2:.1f}%;"
+        f"min-width:{40 / columns:.1f}em;max-width:100%;margin:0 2% 0.8em 0"
+    )
+    return html("<div>{}</div>", joined(html('<div style="{}">{}</div>', style, i) for i in items))
+
+
+def pairs(matches: Matches, which: Iterable[int]) -> Block:
     """These test images, each beside its nearest gallery image."""
     test, gallery, items = matches.test, matches.gallery, []
     for index in which:
@@ -105,10 +129,10 @@ def pairs(matches: Matches, which: Iterable[int]) -> Markup:
             ("test", f"{test.subjects[index]}, image {test.numbers[index]}"),
             ("gallery", f"{gallery.subjects[nearest]}, image {gallery.numbers[nearest]}"),
         ]
-        both = faces([test.images[index], gallery.images[nearest]], labels, columns=2)
+        both = faces([test[index].images[0], gallery[nearest].images[0]], labels, columns=2)
         note = f"Distance {number(matches.nearest_distance[index])}."
         if not right and matches.enrolled[index]:
-            note += f" The right subject has rank {matches.ranks[index]}."
+            note += f" The right subject is in place {matches.ranks[index]}."
         items.append(card("right" if right else "wrong", both, note))
     return cards(items)
 
@@ -128,42 +152,7 @@ def boxed(
     return picture
 
 
-def outlined(image: NDArray[Any], regions: Iterable[Region]) -> Image.Image:
-    """The image with these regions marked, all alike."""
-    height, width = image.shape
-    boxes = [
-        (r.left * width, r.top * height, (r.right - r.left) * width, (r.bottom - r.top) * height)
-        for r in regions
-    ]
-    return boxed(image, boxes, 300, best_first=False)
-
-
-def scanned(name: str, image: NDArray[Any], scan: Scan) -> Markup:
-    """A photograph with its best windows, beside the map of all."""
-    marked = boxed(image, [(box.left, box.top, box.side, box.side) for box in scan.detections])
-    likeness = picture_of(255 * scan.likeness**2, side=420).resize(
-        marked.size, Image.Resampling.NEAREST
-    )
-    return faces([marked, likeness], [name, "likeness to a face"], columns=2, large=True)
-
-
-def answers(found: Iterable[Answer], gallery: FaceSet) -> Markup:
-    """Each photograph's face before its nearest people, under the name that it was given."""
-    items = []
-    for answer in found:
-        assert answer.face is not None
-        shown = [answer.face, *(gallery.images[one.position] for one in answer.candidates)]
-        labels = ["new", *((one.subject, number(one.distance)) for one in answer.candidates)]
-        verdict = Markup("<p><b>{}</b> · {}</p>").format(answer.subject or "unknown", answer.name)
-        chance = answer.stranger_chance
-        hedge = "about" if answer.subject is None else "at most about"
-        note = f"Strangers this close: {hedge} {percent(chance)}." if chance else ""
-        kind = "plain" if answer.subject is None else "right"
-        items.append(card(kind, verdict, faces(shown, labels, columns=6, side=80), note))
-    return cards(items, "21rem")
-
-
-def strip(images: Iterable[NDArray[Any]], signed: bool = False) -> Markup:
+def strip(images: Iterable[NDArray[Any]], signed: bool = False) -> Block:
     """A few images as one picture, for the index."""
     tiles = [np.asarray(picture_of(image, signed, 120)) for image in images]
     return tag(Image.fromarray(np.hstack(tiles)), "Faces from the report")

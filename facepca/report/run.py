@@ -1,55 +1,56 @@
 """The frame of a notebook: its checked parameters, its finding, and the record of the run."""
 
+import ast
 import base64
-import re
 import time
-from collections.abc import Mapping, MutableMapping, Sequence
-from itertools import pairwise
+from collections.abc import Mapping, MutableMapping
+from contextlib import suppress
 from typing import Any
 
-from IPython.display import display
+from IPython.core.getipython import get_ipython
+from IPython.display import DisplayHandle, display
 from markupsafe import Markup
 
-from facepca.base import unknown, whole
+from facepca.base import InputError, whole
 from facepca.faces import FaceSet
-from facepca.notebook import record
-from facepca.notebook.parameters import Parameter, coerce, declared, without_folders
-from facepca.report.blocks import block, show, stylesheet
+from facepca.notebook import parameters, record
+from facepca.report import words
+from facepca.report.blocks import Block, block, html, joined, show, stylesheet
+from facepca.report.pictures import BLUE, ORANGE
 from facepca.report.spreadsheet import Rows, as_csv
 from facepca.sources.account import account, identity, in_words
+from facepca.studies.splits import Split
 
-_INJECTED = "# Parameters\n"  # how papermill starts its cell
 _FINDING: dict[str, Any] = {"raw": True, "metadata": {"facepca": "finding"}}
 
 
 class Run:
-    """Call `Run(globals())` right after the parameters cell, and `finish` at the end.
+    """Write `run = Run(globals())` after the parameters cell, and call `finish` at the end.
 
-    It refuses a parameter that the notebook does not have, where papermill would only warn,
-    and gives values from a command line the types of their defaults.
-
-    Attributes
-    ----------
-    given : The names of the parameters that were set from outside the notebook.
+    The parameters are the plain values that the notebook has set so far. Text from a command
+    line gets its type here. The record holds each value as it was when a cell last used it.
     """
 
     def __init__(self, namespace: MutableMapping[str, Any]) -> None:
-        self._started = time.perf_counter()
-        known, self.given = _parameter_cells(namespace.get("In", ()))
-        for name in self.given:
-            if name not in known:
-                raise unknown("parameter", name, known)
-            namespace[name] = coerce(name, namespace[name], known[name].default)
-        self._parameters = {name: namespace.get(name) for name in known}
-        if "seed" in known:
-            whole("seed", namespace["seed"], 0)
-        self._data: dict[str, Any] | None = None
-        waiting = _finding("The finding appears here once the last cell has run.")
-        self._finding = display({"text/html": waiting}, display_id=True, **_FINDING)
+        self._started, self._finished = time.perf_counter(), False
+        self._namespace, self._used = namespace, dict.fromkeys(parameters.defined(namespace))
+        self._faces: FaceSet | None = None
+        self._top = DisplayHandle()
+        self._top.display(
+            _finding("The finding appears here once the last cell has run."), **_FINDING
+        )
+        if shell := get_ipython():
+            listeners = shell.events.callbacks["post_run_cell"]
+            listeners[:] = [f for f in listeners if type(getattr(f, "__self__", None)) is not Run]
+            shell.events.register("post_run_cell", self._after_cell)
+        parameters.check_injected(namespace.get("In", ()))
+        for name in self._used:
+            self._used[name] = namespace[name] = parameters.coerce(name, namespace[name])
+        whole("seed", self._used.get("seed", 0), 0)
 
     def describe(self, faces: FaceSet) -> None:
         """Say what the loader understood, and note the data for the record."""
-        self._data = identity(faces)
+        self._faces = faces
         show(" ".join(in_words(account(faces))))
 
     def finish(
@@ -57,69 +58,76 @@ class Run:
         finding: str,
         results: Mapping[str, Any],
         *,
+        split: Split | None = None,
         picture: Markup | None = None,
         csv: Rows | None = None,
         timings: Mapping[str, Any] | None = None,
     ) -> None:
         """Put the finding at the top of the report, and the run's record at its end.
 
-        `picture` stands for the report in the index. `facepca run` writes `csv` as NAME.csv.
+        What `split` leaves out is added to both. The first image in `picture` stands for the
+        report in the index. `facepca run` writes `csv` as NAME.csv.
         """
-        shown = {name: without_folders(name, value) for name, value in self._parameters.items()}
-        entry = record.plain(
-            {
-                "parameters": shown,
-                "data": self._data,
-                "versions": record.versions(),
-                "results": results,
-                "timings": {"seconds": time.perf_counter() - self._started, **(timings or {})},
-            }
-        )
-        source = re.search(r'src="([^"]+)"', picture or "")
+        if split is not None:
+            finding = f"{finding} {words.left_out(split)}".strip()
+            results = {**results, "split": split, "duplicates": split.copied.sum()}
+        seconds = {"seconds": time.perf_counter() - self._started, **(timings or {})}
+        data = None if self._faces is None else identity(self._faces)
+        entry = record.entry(self._used, data, results, timings=seconds)
         text = as_csv(csv) if csv else None
         attached = {
             "record": entry,
             "finding": finding,
-            "picture": source and source[1],
+            "picture": next((a.uri for a in getattr(picture, "assets", ()) if a.uri), None),
             "csv": text,
+            "location": None if self._faces is None else self._faces.origin.location,
         }
-        if self._finding:
-            self._finding.update({"text/html": _finding(finding)}, **_FINDING)
+        self._top.update(_finding(finding), **_FINDING)
+        self._finished = True
         page = block(_download(text) if text else None, _about(entry))
         display({"text/html": str(page), record.MIMETYPE: attached}, raw=True)
 
-
-def _finding(text: str) -> str:
-    return str(stylesheet() + block(Markup('<p class="fp-finding">{}</p>').format(text)))
-
-
-def _parameter_cells(history: Sequence[str]) -> tuple[dict[str, Parameter], list[str]]:
-    """The declared parameters and the injected names, from the cells that the kernel has run.
-
-    The latest cells count, so running a notebook twice in one kernel is the same as once.
-    """
-    earlier = [*reversed(history[:-1]), ""]
-    for cell, before in pairwise(earlier):
-        if cell.startswith(_INJECTED) and declared(before):
-            return declared(before), list(declared(cell))
-        if "data" in (names := declared(cell)):
-            return names, []
-    return declared(earlier[0]), []
+    def _after_cell(self, result: Any) -> None:
+        """Note the parameters that the cell has read, and bring its error to the top."""
+        with suppress(SyntaxError, AttributeError):
+            tree = ast.parse(get_ipython().transform_cell(result.info.raw_cell))  # type: ignore[union-attr]
+            names = (n for n in ast.walk(tree) if isinstance(n, ast.Name))
+            read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+            for name in read & self._used.keys():
+                if parameters.is_value(name, value := self._namespace.get(name)):
+                    self._used[name] = value
+        error = getattr(result, "error_in_exec", None)
+        if isinstance(error, InputError) or (error and not self._finished):
+            cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            self._top.update(_finding(f"The run stopped. {cause}", ORANGE), **_FINDING)
 
 
-def _download(text: str) -> Markup:
-    return Markup(
+def _finding(text: str, colour: str = BLUE) -> dict[str, str]:
+    box = html(
+        '<p class="fp-finding" style="margin:1em 0;padding:0.8em 1em;border-left:4px solid {};'
+        'background-color:{}14;font-size:1.08em;text-align:left;white-space:pre-line">{}</p>',
+        *(colour, colour, text),
+    )
+    return {"text/html": str(stylesheet() + block(box))}
+
+
+def _download(text: str) -> Block:
+    return html(
         '<p><a download="results.csv" href="data:text/csv;base64,{}">Save the result for each '
-        "image as CSV</a></p>"
-    ).format(base64.b64encode(text.encode()).decode())
+        "image as CSV</a></p>",
+        base64.b64encode(text.encode()).decode(),
+    )
 
 
-def _about(entry: Mapping[str, Any]) -> Markup:
+def _about(entry: Mapping[str, Any]) -> Block:
     items = {}
     if data := entry["data"]:
         items["Data"] = f"{data['name']}. {data['credit'] or ''}"
         items["SHA-256 of the pixels"] = data["sha256"]
+        items["SHA-256 of the labels"] = data["labels_sha256"]
     items["Parameters"] = ", ".join(f"{k}={v!r}" for k, v in entry["parameters"].items())
     items["Versions"] = ", ".join(f"{k} {v}" for k, v in entry["versions"].items())
-    rows = (Markup("<dt>{}</dt><dd>{}</dd>").format(*item) for item in items.items())
-    return Markup('<dl class="fp-about">{}</dl>').format(Markup().join(rows))
+    if entry["commit"]:
+        items["Commit of facepca"] = entry["commit"]
+    rows = (html("<dt>{}</dt><dd>{}</dd>", *item) for item in items.items())
+    return html('<dl class="fp-about">{}</dl>', joined(rows))

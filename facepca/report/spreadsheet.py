@@ -5,15 +5,17 @@ import io
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from facepca.matching import Matches
 from facepca.notebook.record import plain
+
+if TYPE_CHECKING:
+    from facepca.matching import Matches
 
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 
 
-def match_rows(matches: Matches) -> Rows:
+def match_rows(matches: "Matches") -> Rows:
     """One row per test image. `correct` and `rank` are empty where its subject is not enrolled."""
     return [
         {
@@ -29,17 +31,24 @@ def match_rows(matches: Matches) -> Rows:
     ]
 
 
-def as_csv(rows: Rows) -> str:
-    """The text of the file. It starts with a byte order mark, or Excel would garble accents."""
-    writer = csv.DictWriter(text := io.StringIO(), list(rows[0]) if rows else [])
-    writer.writeheader()
-    writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in plain(rows))
+def as_csv(rows: Rows | Sequence[Sequence[Any]]) -> str:
+    """The text of the file, from mappings or from lists under a header.
+
+    It starts with a byte order mark, or Excel would garble accents.
+    """
+    lines = plain(rows)
+    if lines and isinstance(lines[0], dict):
+        header = list({name: None for row in lines for name in row})
+        lines = [header, *([row.get(name) for name in header] for row in lines)]
+    csv.writer(text := io.StringIO()).writerows(map(_inert, line) for line in lines)
     return "\ufeff" + text.getvalue()
 
 
-def save_csv(rows: Rows | Matches, path: str | os.PathLike[str]) -> None:
+def save_csv(rows: "Rows | Matches", path: str | os.PathLike[str]) -> None:
     """Write rows, or the per-image results of matches."""
-    Path(path).write_bytes(as_csv(match_rows(rows) if isinstance(rows, Matches) else rows).encode())
+    Path(path).write_bytes(
+        as_csv(rows if isinstance(rows, Sequence) else match_rows(rows)).encode()
+    )
 
 
 def _inert(cell: Any) -> Any:

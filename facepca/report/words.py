@@ -1,17 +1,18 @@
 """Figures as words, so that every sentence of a report is computed from its run."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence, Sized
+from decimal import ROUND_HALF_UP, Decimal
 
 import numpy as np
-from markupsafe import Markup
-from numpy.typing import NDArray
 
+from facepca._types import Mask
 from facepca.base import count, some
-from facepca.faces import FaceSet, Split
-from facepca.matching import Matches
-from facepca.report.blocks import over, table
-from facepca.studies import Comparison, Scores, compare, duplicates, scores
+from facepca.faces import FaceSet
+from facepca.report.blocks import Block, over
+from facepca.scores import Scores
+from facepca.studies.splits import Split
+from facepca.studies.statistics import Comparison
 
 METRICS = {
     "mahalanobis": "Mahalanobis",
@@ -22,41 +23,28 @@ METRICS = {
 }
 
 
-METHODS = {
-    "pixels": "pixels",
-    "eigenfaces": "eigenfaces",
-    "eigenfaces_euclidean": "eigenfaces, Euclidean",
-    "random_projection": "random projection",
-    "without_first_three": "without first three",
-    "fisherfaces": "Fisherfaces",
-    "regularised_fisherfaces": "regularised Fisher",
-    "kernel_gaussian": "Gaussian kernel",
-    "kernel_polynomial": "polynomial kernel",
-    "probabilistic_pca": "probabilistic PCA",
-    "ica": "ICA",
-    "local_features": "local features",
-    "view_based": "view-based",
-    "eigenfeatures": "eigenfeatures",
-    "patches": "patches",
-    "recommended": "recommended",
-}
+def rounded(value: float, digits: int = 1) -> str:
+    """To so many decimals. A half goes away from zero, wherever its binary form happens to lie."""
+    exact = Decimal(f"{value:.12g}").quantize(Decimal(10) ** -digits, ROUND_HALF_UP)
+    return f"{exact + 0:,f}".replace("-", "−")
 
 
-def percent(fraction: float) -> str:
+def percent(fraction: float, digits: int = 1) -> str:
     """To a tenth, but never rounded to all or none."""
-    digits = 1 if round(fraction, 9) in (0, 1) or 0.0005 <= fraction < 0.9995 else 3
-    return f"{fraction:.{digits}%}"
+    near_an_end = 0 < round(min(fraction, 1 - fraction), 9) <= 0.005 / 10**digits
+    return f"{rounded(100 * fraction, digits + 2 * near_an_end)}%"
 
 
 def number(value: float) -> str:
     """About three significant digits, without an exponent."""
     digits = 2 - int(np.floor(np.log10(abs(value)))) if value else 0
-    return f"{value:,.{min(max(digits, 0), 12)}f}".replace("-", "−")
+    return rounded(value, min(max(digits, 0), 12))
 
 
 def points(difference: float) -> str:
-    """A difference of fractions in percentage points, with its sign."""
-    return "0.0" if abs(difference) < 0.0005 else f"{100 * difference:+.1f}".replace("-", "−")
+    """A difference of fractions in percentage points, with its sign. Only zero reads as zero."""
+    digits = 2 if 5e-5 <= abs(difference) < 0.0005 else 1
+    return "+" * int(difference >= 5e-5) + rounded(100 * difference, digits)
 
 
 def span(interval: Sequence[float]) -> str:
@@ -68,7 +56,7 @@ def point_span(interval: Sequence[float]) -> str:
 
 
 def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"
+    return "p < 0.001" if p < 0.001 else f"p = {rounded(p, 3 if p < 0.1 else 2)}"
 
 
 def listing(items: Iterable[object]) -> str:
@@ -77,9 +65,14 @@ def listing(items: Iterable[object]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def tally(result: Scores | Matches) -> str:
+def tally(result: Scores) -> str:
     """'71 of 80 (88.8%)'."""
     return f"{result.hits:,} of {result.total:,} ({percent(result.accuracy)})"
+
+
+def setup(k: int, metric: str | None) -> str:
+    """'50 eigenfaces and the Mahalanobis distance'."""
+    return count(k, "eigenface") + (f" and the {METRICS[metric]} distance" if metric else "")
 
 
 def difference(comparison: Comparison) -> str:
@@ -93,75 +86,71 @@ def significance(comparison: Comparison) -> str:
     return "significant" if comparison.significant else "not significant"
 
 
-def accuracy_cell(result: Scores | Matches) -> Markup:
+def too_few(comparison: Comparison) -> str:
+    """Why no difference can be significant; empty if one can."""
+    if comparison.interval != (-1, 1):
+        return ""
+    return f"With {count(comparison.subjects, 'tested subject')}, no difference can be significant."
+
+
+def accuracy_cell(result: Scores) -> Block:
     """For a table: the accuracy over its interval."""
-    low, high = scores(result).interval
-    return over(percent(result.accuracy), f"{100 * low:.1f}–{100 * high:.1f}")
+    return over(percent(result.accuracy), "–".join(rounded(100 * end) for end in result.interval))
 
 
-def difference_cell(comparison: Comparison) -> Markup:
+def difference_cell(comparison: Comparison) -> Block:
+    """For a table: the difference in points over its interval."""
     return over(points(comparison.difference), point_span(comparison.interval))
 
 
-def rival_cell(result: Scores | Matches, gain: Comparison | None) -> Markup:
-    """The accuracy over its difference from the baseline; the baseline's over its interval."""
-    if gain is None:
-        return accuracy_cell(result)
-    return over(over(percent(result.accuracy), points(gain.difference)), point_span(gain.interval))
-
-
-def rivals(what: str, results: Mapping[str, Mapping[str, Scores | Matches]], seed: int) -> Markup:
-    """A table with a row per test and a column per method, each set against eigenfaces."""
-    rows = [
-        [
-            label,
-            *(
-                rival_cell(
-                    one, None if name == "eigenfaces" else compare(one, found["eigenfaces"], seed)
-                )
-                for name, one in found.items()
-            ),
-        ]
-        for label, found in results.items()
-    ]
-    header = ["Tested on", *(METHODS[name] for name in next(iter(results.values())))]
-    note = "accuracy, over the difference from eigenfaces in points and its 95% interval."
-    return table(f"{what}: {note}", header, rows)
-
-
 def of_split(faces: FaceSet, split: Split) -> str:
-    """The sizes of the three sets, and who has fewer images in one than most do."""
+    """The protocol, the sizes of the three sets, and what it leaves out."""
     train, gallery, test = split
     sentences = [
-        f"The split has {count(len(train), 'training image')}, "
+        f"The split is {split.how}. That gives {count(len(train), 'training image')}, "
         f"{count(len(gallery), 'gallery image')} and {count(len(test), 'test image')}."
     ]
     for role, part in zip(("training", "gallery", "test"), split, strict=True):
         sizes = Counter(part.subjects.tolist())
         usual = Counter(sizes.values()).most_common(1)[0][0]
         if short := [f"{who} ({sizes[who]})" for who in faces.people if sizes[who] < usual]:
-            sentences.append(f"With fewer than {count(usual, role + ' image')}: {some(short, 8)}.")
-    return " ".join(sentences)
+            lack = "no " + role + " image" if usual == 1 else f"fewer than {usual} {role} images"
+            shown = short if usual > 1 else [name.removesuffix(" (0)") for name in short]
+            sentences.append(f"With {lack}: {some(shown, 8)}.")
+    return " ".join([*sentences, left_out(split)]).strip()
 
 
-def cautions(matches: Matches) -> str:
-    """What an accuracy leaves out or is flattered by; empty if nothing."""
-    sentences = []
-    if (apart := ~matches.enrolled).any():
+def left_out(split: Split) -> str:
+    """What an accuracy on this split does not cover; empty if nothing."""
+    faces, sentences = split.faces, []
+    if split.unused:
+        sentences.append(f"Not used: {split.unused:,} of the {len(faces):,} images.")
+    enrolled = set(split.gallery.people)
+    if absent := [who for who in split.used.people if who not in enrolled]:
+        apart = int(np.isin(split.test.subjects, absent).sum())
         sentences.append(
-            f"Counted apart, since the gallery has no image of their subject: "
-            f"{count(apart.sum(), 'test image')}, of {some(matches.test[apart].people)}."
+            f"With no gallery image: {count(len(absent), 'subject')} ({some(absent, 3)})"
+            + (f"; the accuracy leaves out their {count(apart, 'test image')}." if apart else ".")
         )
-    return " ".join(
-        [*sentences, copies(scores(matches), duplicates(matches)[matches.enrolled])]
-    ).strip()
+    return " ".join([*sentences, copies(split.test, split.copied)]).strip()
 
 
-def copies(found: Scores, identical: NDArray[np.bool_], where: str = "") -> str:
-    """How many of these tests were of a gallery image's copy; empty if none."""
-    if not identical.any():
+def cautions(matches: Scores) -> str:
+    """The test images that an accuracy counts apart; empty if none."""
+    if matches.enrolled.all():
         return ""
-    text = f"Pixel-identical to a gallery image{where and ' ' + where}, and so no real test: "
-    text += f"{identical.sum():,} of {count(found.total, 'test image')}. "
-    rest = found.without(identical)
-    return text + (f"Without them the accuracy is {tally(rest)}." if rest else "No other is left.")
+    apart = matches.subjects[~matches.enrolled].tolist()
+    return (
+        "Counted apart, since the gallery has no image of their subject: "
+        f"{count(len(apart), 'test image')}, of {some(dict.fromkeys(apart))}."
+    )
+
+
+def copies(tested: Sized, copied: Mask, where: str = "") -> str:
+    """How many test images were left out as copies; empty if none."""
+    if not copied.any():
+        return ""
+    return (
+        f"Left out as copies of gallery or training images{where and ' ' + where}: "
+        f"{count(int(copied.sum()), 'test image')}, which leaves {len(tested):,}."
+    )

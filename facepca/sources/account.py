@@ -1,6 +1,7 @@
 """The account of a load: what was understood and what was left out, as data and in words."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from facepca.base import count, some
@@ -11,18 +12,24 @@ def account(faces: FaceSet) -> dict[str, Any]:
     """Everything that `facepca inspect --json` prints."""
     origin = faces.origin
     alike = defaultdict(list)
-    for fingerprint, name in zip(faces.fingerprints, faces.names.tolist(), strict=True):
-        alike[fingerprint].append(name)
-    views = Counter(view for view in faces.views if view is not None)
+    for shot, name in zip(faces.shots.tolist(), faces.names.tolist(), strict=True):
+        alike[shot].append(name)
     return identity(faces) | {
         "scheme": origin.scheme,
         "numbering": origin.numbering,
-        "preparation": origin.preparation,
+        "preparation": origin.preparation.value,
+        "notes": list(origin.notes),
         "images_per_subject": dict(Counter(faces.subjects.tolist())),
-        "views": {view: views[view] for view in sorted(views, key=natural_key)},
+        "views": _counted(faces.views),
+        "conditions": {kind: _counted(labels) for kind, labels in faces.conditions.items()},
         "identical": [names for names in alike.values() if len(names) > 1],
         "skipped": [{"name": name, "reason": reason} for name, reason in origin.skipped],
     }
+
+
+def _counted(labels: Iterable[str | None]) -> dict[str, int]:
+    sizes = Counter(label for label in labels if label is not None)
+    return {label: sizes[label] for label in sorted(sizes, key=natural_key)}
 
 
 def identity(faces: FaceSet) -> dict[str, Any]:
@@ -31,9 +38,10 @@ def identity(faces: FaceSet) -> dict[str, Any]:
         "name": faces.origin.name,
         "images": len(faces),
         "subjects": len(faces.people),
-        "height": faces.images.shape[1],
-        "width": faces.images.shape[2],
+        "height": faces.shape[0],
+        "width": faces.shape[1],
         "sha256": faces.sha256,
+        "labels_sha256": faces.labels_sha256,
         "credit": faces.origin.credit,
     }
 
@@ -48,17 +56,18 @@ def in_words(facts: dict[str, Any], examples: int = 3) -> list[str]:
         f"{count(facts['subjects'], 'subject')}, {each} per subject, each "
         f"{facts['width']}×{facts['height']} pixels{prepared}.",
         f"Subjects come from {facts['scheme']}; an image's number is {facts['numbering']}.",
+        *facts["notes"],
     ]
-    if facts["views"]:
-        views = (f"{view} ({images})" for view, images in facts["views"].items())
-        lines.append(f"Views: {some(views, 12)}.")
+    for kind, sizes in {"view": facts["views"], **facts["conditions"]}.items():
+        if sizes:
+            lines.append(f"By {kind}: {some((f'{k} ({n:,})' for k, n in sizes.items()), 12)}.")
     if groups := facts["identical"]:
         shown = some(
             (" = ".join(names[:4]) + " = …" * (len(names) > 4) for names in groups), examples
         )
-        lines.append(f"Pixel-identical images form {count(len(groups), 'group')}: {shown}.")
+        lines.append(f"Copies of one shot form {count(len(groups), 'group')}: {shown}.")
     else:
-        lines.append("No two images are pixel-identical.")
+        lines.append("No image is a copy of another.")
     reasons = defaultdict(list)
     for entry in facts["skipped"]:
         reasons[entry["reason"]].append(entry["name"])

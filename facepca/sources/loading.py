@@ -35,6 +35,8 @@ def load_faces(
     pattern: str | None = None,
     size: str | Sequence[int] | None = None,
     crop: bool = False,
+    shape: str | Sequence[int] | None = None,
+    labels: Any = None,
 ) -> FaceSet:
     """Load labelled faces; with no source, the 400 ORL faces.
 

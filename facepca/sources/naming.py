@@ -38,6 +38,14 @@ def interpret(
             )
     else:
         title, fields = _best_scheme(names)
+    for found in fields.values():
+        if "azimuth" in found:
+            from math import acos, cos, degrees, radians
+
+            a, e = (cos(radians(int(str(found.pop(k))))) for k in ("azimuth", "elevation"))
+            found["subset"] = str(
+                1 + sum(degrees(acos(a * e)) > x for x in (12.5, 25.5, 50.5, 77.5))
+            )
     skipped += [(name, f"its name does not fit {title}") for name in names if name not in fields]
     return title, fields, skipped
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from facepca import pgm
+from facepca._images import grey_images
 from facepca.base import InputError
-from facepca.faces import grey_images
 from facepca.sources import limits
 from facepca.sources.listing import File
 

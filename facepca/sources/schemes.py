@@ -95,7 +95,7 @@ SCHEMES = (
     ),
     Scheme(
         "Extended Yale B names, as in yaleB01_P00A+000E+00.pgm",
-        rf"{_ANY_FOLDER}(?P<subject>yaleB\d\d)_P\d\dA[+-]\d{{3}}E[+-]\d\d{_EXTENSION}",
+        rf"{_ANY_FOLDER}(?P<subject>yaleB\d\d)_P\d\dA(?P<azimuth>[+-]\d{{3}})E(?P<elevation>[+-]\d\d){_EXTENSION}",
     ),
     Scheme(
         "FERET names, as in 00002_940128_fa.pgm",

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facepca.base import InputError, count
+from facepca.faces import Preparation as Prepared
 from facepca.photos.cropping import crop_face
 from facepca.sources import geometry, limits
 from facepca.sources.geometry import DEFAULT_FRAME, Size
@@ -19,8 +20,7 @@ from facepca.sources.pixels import Probe, probe, read_image
 
 T = TypeVar("T")
 
-ALIGNED = "aligned by their landmarks, with the background masked"
-CROPPED = "cut from photographs by a face detector"
+ALIGNED, CROPPED = Prepared.ALIGNED, Prepared.CROPPED
 PATIENCE = 1.0  # seconds
 _KEPT_BYTES = 2**27  # small files read for their header are kept up to this, to be read once
 
@@ -42,7 +42,7 @@ class Preparation:
             return ALIGNED
         if self.crop:
             return CROPPED
-        return "resampled" if self.size else None
+        return Prepared.RESAMPLED if self.size else Prepared.NONE
 
     def apply(self, name: str, image: NDArray[Any]) -> NDArray[Any] | None:
         """The face, or None where cropping finds none."""

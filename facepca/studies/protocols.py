@@ -1,147 +1,172 @@
-"""Running a recognizer, ours or anybody's, on one split or on many."""
+"""The named protocols: how a set's images get their roles, and which protocol fits a set."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.linalg import lapack
-from sklearn.base import clone
 
-from facepca._kernels import Deviations, average
-from facepca.base import InputError, whole
-from facepca.eigenfaces import Eigenfaces, standardize_images
+from facepca._selectors import Selector
+from facepca._types import Mask
+from facepca.base import InputError, count, setting, some, unknown
 from facepca.faces import FaceSet
-from facepca.matching import Matches, Projected
-from facepca.methods import Recognizer
-from facepca.studies.splits import Roles, by_subject
-from facepca.studies.statistics import Scores, scores
+from facepca.studies import splits
+from facepca.studies.splits import Roles, Split, dealt, generator, shots_by_subject
 
-_MOST_TO_ROTATE = 6000  # images; their coordinates take 8 n² bytes
+Selectors: TypeAlias = Sequence[Selector | None]  # for training, the gallery and the test
 
-
-def fitted(recognizer: Any, train: FaceSet, gallery: FaceSet) -> Any:
-    """A copy of the recognizer that has learnt from `train` and has `gallery` enrolled."""
-    copy = clone(recognizer, safe=False)
-    copy.fit(train.images, train.subjects)
-    if gallery is not train:
-        copy.enroll(gallery.images, gallery.subjects)
-    return copy
+LEAVE_ONE_OUT = "leave-one-out"
+_ASSIGNMENT, _SECOND_ASSIGNMENT = ("3-6", "7-10", "1-2"), ("1-4", "5-8", "9-10")
+_ROLE_WORDS = (r"train.*", r"(gallery|enrol|reference).*|fa", r"(test|probe|quer).*|fb")
 
 
-def match(recognizer: Any, train: FaceSet, gallery: FaceSet, test: FaceSet) -> Matches:
-    """Fit a copy of the recognizer, enrol the gallery and identify the test images."""
-    distances = fitted(recognizer, train, gallery).distances(test.images)
-    return Matches.from_distances(gallery, test, distances)
+class _Plan(NamedTuple):
+    protocol: str
+    how: str
+    roles: Roles
+    at_random: bool = False
 
 
-def evaluate(recognizer: Any, faces: FaceSet, splits: Iterable[Roles]) -> Scores:
-    """The recognizer's scores on each split, with a fresh fit every time."""
-    splits = list(splits)
-    if len(splits) > 3:
-        recognizer, faces = _quicker(recognizer, faces)
-    return Scores.join(match(recognizer, *roles.of(faces)) for roles in splits)
+def _chosen(masks: Sequence[Mask]) -> Roles:
+    return Roles(*map(np.flatnonzero, masks))
 
 
-def nested_models(
-    train: FaceSet, counts: Sequence[int], standardize: str | None = None
-) -> dict[int, Eigenfaces]:
-    """Eigenfaces for each K, in rising order, from one fit."""
-    if not counts:
-        raise InputError("component_counts is empty; give values of K, such as [10, 20].")
-    ordered = sorted({whole("Each K in component_counts (1 up to the rank)", k) for k in counts})
-    largest = Eigenfaces(ordered[-1], standardize, clip_to_rank=True).fit(train.images)
-    check_counts(ordered, largest, len(train))
-    return {k: largest.truncated(k) for k in ordered}
+def _own(faces: FaceSet) -> _Plan | None:
+    labels = [label or "" for label in faces.conditions.get("split", ())]
+    train, gallery, test = (
+        np.array([bool(re.fullmatch(words, label, re.IGNORECASE)) for label in labels], dtype=bool)
+        for words in _ROLE_WORDS
+    )
+    if not test.any():  # with no test images, those for validation are the ones held out
+        test = np.array([label.lower().startswith("val") for label in labels], dtype=bool)
+    masks = (train if train.any() else gallery, gallery if gallery.any() else train, test)
+    if not (masks[0].any() and test.any()):
+        return None
+    named = (some(dict.fromkeys(np.array(labels)[mask].tolist())) for mask in masks)
+    how = "the set's own: training from {}, the gallery from {} and the test from {}".format(*named)
+    return _Plan("own", how, _chosen(masks))
 
 
-def check_counts(counts: Sequence[int], model: Eigenfaces, images: int) -> None:
-    if max(counts) > (rank := model.n_components_):
-        raise InputError(
-            f"component_counts reaches {max(counts)}, above the rank: {images} training images "
-            f"give {rank} eigenfaces. Choose values from 1 to {rank}."
+def _yale_b(faces: FaceSet) -> _Plan | None:
+    subsets = faces.conditions.get("subset", np.empty(0))
+    frontal = subsets == "1"
+    if (
+        not all(who.startswith("yaleB") for who in faces.people)
+        or frontal.all()
+        or not frontal.any()
+    ):
+        return None
+    how = (
+        "Extended Yale B's: subset 1, lit from the front, trains and enrols; the others are tested"
+    )
+    return _Plan("yale_b", how, _chosen((frontal, frontal, ~frontal)))
+
+
+def _by_numbers(faces: FaceSet, selectors: Sequence[str]) -> _Plan:
+    masks = [faces.choose(s, role) for s, role in zip(selectors, Roles._fields, strict=True)]
+    how = "the assignment's: images {} train, {} are the gallery and {} are tested"
+    return _Plan("assignment", how.format(*selectors), _chosen(masks))
+
+
+def _numbered_to_ten(faces: FaceSet) -> _Plan | None:
+    within, full = int((faces.numbers <= 10).sum()), 10 * len(faces.people)
+    odd = (full - within) + (len(faces) - within)  # missing, or beyond ten
+    return _by_numbers(faces, _ASSIGNMENT) if odd <= max(1, full // 20) else None
+
+
+def _random(faces: FaceSet, seed: int) -> _Plan:
+    rng, hands = generator(seed), []
+    for group in shots_by_subject(faces):
+        shots = rng.permutation(group)
+        test, rest = np.split(shots, [max(1, round(len(shots) / 5)) if len(shots) > 1 else 0])
+        hands.append(
+            (*(np.split(rest, [len(rest) // 2]) if len(shots) >= 5 else (rest, rest)), test)
         )
-
-
-def rotated(faces: FaceSet) -> FaceSet:
-    """The n faces as points in at most n coordinates, with every distance between them kept.
-
-    Eigenfaces depend on distances alone, so any split of these points gives the matches that its
-    images would. Nothing is learnt here; later fits are merely smaller.
-    """
-    rows = faces.images.reshape(len(faces), -1)
-    if len(rows) >= min(rows.shape[1], _MOST_TO_ROTATE):
-        return faces
-    gram = Deviations(rows, average(rows)).face_products()
-    factor, pivots, rank, _ = lapack.dpstrf(gram.T, overwrite_a=True)  # gram = factorᵀ factor
-    points = np.empty((len(rows), 1, max(rank, 1)))
-    points[pivots - 1, 0] = np.triu(factor[: max(rank, 1)]).T
-    return replace(faces, images=points)
-
-
-def _quicker(recognizer: Any, faces: FaceSet) -> tuple[Any, FaceSet]:
-    """The same problem in fewer coordinates, where the recognizer is plain eigenfaces."""
-    if type(recognizer) is not Recognizer or type(recognizer.space) is not Eigenfaces:
-        return recognizer, faces
-    if recognizer.space.standardize == "image" and len(faces) < _MOST_TO_ROTATE:
-        rows = standardize_images(faces.images.reshape(len(faces), -1))
-        faces = replace(faces, images=rows.reshape(faces.images.shape))
-        recognizer = clone(recognizer).set_params(space__standardize=None)
-    return recognizer, faces if recognizer.space.standardize else rotated(faces)
-
-
-def identify_by_class_mean(
-    model: Any, gallery: FaceSet, test: FaceSet, metric: str = "mahalanobis"
-) -> Matches:
-    """As `identify`, but against the mean of each subject's coefficients."""
-    groups, coefficients = by_subject(gallery), model.transform(gallery.images)
-    means = np.array([coefficients[group].mean(axis=0) for group in groups])
-    averages = np.array([gallery.images[group].mean(axis=0) for group in groups], dtype=np.float32)
-    subjects = replace(gallery[[group[0] for group in groups]], images=averages)
-    eigenvalues = getattr(model, "eigenvalues_", None)
-    return Matches.of(
-        subjects, test, Projected(means, model.transform(test.images), metric, eigenvalues)
+    how = (
+        f"random, with seed {seed}: a fifth of each subject's images are tested, and the rest go "
+        "half to training and half to the gallery, or to both where a subject has under five"
     )
+    return _Plan("random", how, dealt(faces, zip(*hands, strict=True)), at_random=True)
 
 
-def match_summary(matches: Matches) -> dict[str, Any]:
-    """The figures that a report records, with what the accuracy leaves out or is flattered by."""
-    rest = without_duplicates(matches)
-    copies = matches.total - (rest.total if rest else 0)
-    return scores(matches).summary() | {
-        "not_enrolled": int((~matches.enrolled).sum()),
-        "duplicates": copies,
-        "without_duplicates": rest.summary() if rest and copies else None,
-    }
+_FIXED: dict[str, Callable[[FaceSet], _Plan | None]] = {
+    "own": _own,
+    "yale_b": _yale_b,
+    "assignment": lambda faces: _by_numbers(faces, _ASSIGNMENT),
+}
 
 
-def without_duplicates(matches: Matches) -> Scores | None:
-    """The scores of the test images that are not pixel-identical to a gallery image."""
-    return scores(matches).without(duplicates(matches)[matches.enrolled])
+def _plan(faces: FaceSet, protocol: Any, seed: int) -> _Plan:
+    if protocol == "auto":
+        return _own(faces) or _yale_b(faces) or _numbered_to_ten(faces) or _random(faces, seed)
+    if protocol == "random":
+        return _random(faces, seed)
+    if found := re.fullmatch(r"random:\s*(\d{1,9})", str(protocol)):
+        each = int(found[1])
+        how = (
+            f"random, with seed {seed}: {count(each, 'image')} of each subject for both training "
+            "and the gallery, and the others for the test"
+        )
+        return _Plan(f"random:{each}", how, splits.random_splits(faces, each, 1, seed)[0], True)
+    if protocol == LEAVE_ONE_OUT:
+        raise InputError(
+            "leave-one-out makes a split per image, and this needs one split. The notebooks "
+            "methods and evaluation take it, and so does studies.leave_one_out."
+        )
+    if str(protocol) not in _FIXED:
+        raise unknown("protocol", protocol, ["auto", *_FIXED, "random", "random:N", LEAVE_ONE_OUT])
+    if not (plan := _FIXED[protocol](faces)):
+        raise InputError(
+            f"The protocol {protocol} does not fit {faces.origin.name}, which lacks its labels. "
+            f"Use {setting('protocol', 'auto')}."
+        )
+    return plan
 
 
-def duplicates(matches: Matches) -> NDArray[np.bool_]:
-    """Which test images are pixel-identical to a gallery image."""
-    known = set(matches.gallery.fingerprints)
-    return np.array([fingerprint in known for fingerprint in matches.test.fingerprints])
-
-
-def duplicates_in(faces: FaceSet, splits: Iterable[Roles]) -> NDArray[np.bool_]:
-    """As `duplicates`, for each entry of the scores that `evaluate` gives on these splits."""
-    kinds = np.unique([digest.hex() for digest in faces.fingerprints], return_inverse=True)[1]
-    people, found = np.unique(faces.subjects, return_inverse=True)[1], []
-    for _, gallery, test in splits:
-        enrolled = test[np.isin(people[test], people[gallery])]
-        found.append(np.isin(kinds[enrolled], kinds[gallery]))
-    return np.concatenate(found)
-
-
-def confusions(matches: Matches) -> list[tuple[str, str, int]]:
-    """(subject, the subject that they were taken for, how often), most frequent first."""
-    wrong = matches.enrolled & ~matches.correct
-    pairs = zip(
-        matches.test.subjects[wrong].tolist(), matches.predicted[wrong].tolist(), strict=True
+def _overruled(faces: FaceSet, plan: _Plan, selectors: Selectors) -> Split:
+    """The plan's split, where given selectors win and the other roles make room for them."""
+    given = {r: s for r, s in zip(Roles._fields, selectors, strict=True) if s is not None}
+    chosen = {role: np.flatnonzero(faces.choose(given[role], role)) for role in given}
+    everything = np.arange(len(faces))
+    # A random deal has nothing worth keeping, so there a role takes all that it may have.
+    usual = Roles(everything, everything, everything) if given and plan.at_random else plan.roles
+    known = [chosen[role] for role in ("train", "gallery") if role in chosen]
+    train, gallery = (
+        chosen.get(
+            role,
+            known[0] if known and plan.at_random else np.setdiff1d(own, chosen.get("test", [])),
+        )
+        for role, own in (("train", usual.train), ("gallery", usual.gallery))
     )
-    return [(*pair, times) for pair, times in Counter(pairs).most_common()]
+    test = chosen.get("test", np.setdiff1d(usual.test, np.append(train, gallery)))
+    roles = Roles(train, gallery, test)
+    if all(map(np.array_equal, roles, plan.roles)):
+        return roles.of(faces, plan.protocol, plan.how)
+    how = "as given: " + ", ".join(f"{role} {selector}" for role, selector in given.items())
+    if len(given) < 3:
+        how += f"; the rest from {'the other images' if plan.at_random else plan.protocol}"
+    return roles.of(faces, "given", how)
+
+
+def split(faces: FaceSet, protocol: str, seed: int, selectors: Selectors) -> Split:
+    """What `FaceSet.split` gives."""
+    generator(seed)  # refuses a bad seed, even where no protocol would draw on it
+    return _overruled(faces, _plan(faces, protocol, seed), selectors)
+
+
+def second_split(
+    first: Split,
+    train: Selector | None = None,
+    gallery: Selector | None = None,
+    test: Selector | None = None,
+    seed: int = 0,
+) -> Split:
+    """The assignment's second split where its first is in use; else another deal of the first."""
+    if first.protocol == "assignment":
+        plan = _by_numbers(first.faces, _SECOND_ASSIGNMENT)
+    else:
+        deals = splits.splits_like(first.faces, first, 12, seed + 1)
+        new = (deal for deal in deals if not np.array_equal(deal.test, first.roles.test))
+        how = "another random deal of the same images, in the same numbers"
+        plan = _Plan("random", how, next(new, deals[0]), at_random=True)
+    return _overruled(first.faces, plan, (train, gallery, test))

@@ -1,48 +1,159 @@
-"""Ways to deal a set's images into training, gallery and test images, as positions in the set."""
+"""A split of a set into training, gallery and test images, and the ways to deal many of them.
 
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+Whatever is dealt here is dealt by shots, so that copies of one shot share their role.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from facepca._selectors import Selector
-from facepca.base import InputError, count, whole
-from facepca.faces import FaceSet, Split
-
-Positions: TypeAlias = NDArray[np.intp]
+from facepca._types import Mask, Positions
+from facepca.base import Displayable, InputError, count, setting, some, whole
+from facepca.faces import FaceSet, natural_key
 
 _EXACT_LEAVE_ONE_OUT = 500  # images; above it, one fit per image takes minutes
+_MOST_LABELS = 32
 
 
 class Roles(NamedTuple):
+    """A split as positions in a set."""
+
     train: Positions
     gallery: Positions
     test: Positions
 
-    def of(self, faces: FaceSet) -> Split:
-        train = faces[self.train]
-        gallery = train if np.array_equal(self.train, self.gallery) else faces[self.gallery]
-        return Split(train, gallery, faces[self.test])
+    def of(self, faces: FaceSet, protocol: str = "given", how: str = "") -> "Split":
+        """The checked split. Every protocol passes through here."""
+        for role, known in (("the gallery", self.gallery), ("training", self.train)):
+            if len(both := np.intersect1d(known, self.test)):
+                raise InputError(
+                    f"Test images are also selected for {role}: {some(faces.names[both], 3)}. "
+                    "A test image must be new to the recognizer; change test, train or gallery."
+                )
+        for role, chosen in zip(("training", "the gallery", "the test"), self, strict=True):
+            if not len(chosen):
+                raise InputError(
+                    f"No image of {faces.origin.name} is left for {role}. Identification needs "
+                    "two subjects, and a second, different image of at least one."
+                )
+        if len(enrolled := set(faces.subjects[self.gallery].tolist())) < 2:
+            raise InputError(
+                f"The gallery holds only one subject, {enrolled.pop()}; identification "
+                f"needs at least two. {faces.origin.name} has {some(faces.people)}."
+            )
+        if (copied := duplicates_in(faces, [self])).all():
+            raise InputError(
+                f"Every test image is a copy of a gallery or training image, as "
+                f"{faces.names[self.test[0]]} is, so nothing is left to test. Use other images, "
+                f"or {setting('protocol', 'random')}."
+            )
+        return Split(faces, self._replace(test=self.test[~copied]), copied, protocol, how)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Split(Displayable):
+    """Training, gallery and test images; it unpacks as these three."""
+
+    faces: FaceSet
+    roles: Roles
+    copied: Mask  # which of the chosen test images were copies, and so were left out
+    protocol: str
+    how: str  # the protocol in words
+
+    def __iter__(self) -> Iterator[FaceSet]:
+        return iter((self.train, self.gallery, self.test))
+
+    def __getitem__(self, which: Any) -> Any:
+        return tuple(self)[which]
+
+    def __len__(self) -> int:
+        return 3
+
+    def __repr__(self) -> str:
+        return f"Split({', '.join(f'{name}={value!r}' for name, value in self.summary().items())})"
+
+    @cached_property
+    def train(self) -> FaceSet:
+        return self.faces[self.roles.train]
+
+    @cached_property
+    def gallery(self) -> FaceSet:
+        same = np.array_equal(self.roles.train, self.roles.gallery)
+        return self.train if same else self.faces[self.roles.gallery]
+
+    @cached_property
+    def test(self) -> FaceSet:
+        return self.faces[self.roles.test]
+
+    @cached_property
+    def has_role(self) -> Mask:
+        return np.isin(np.arange(len(self.faces)), np.concatenate(self.roles))
+
+    @cached_property
+    def used(self) -> FaceSet:
+        """The images that have a role. Further protocols keep to these."""
+        return self.faces if self.has_role.all() else self.faces[self.has_role]
+
+    @property
+    def unused(self) -> int:
+        """How many images were given no role."""
+        return int((~self.has_role).sum() - self.copied.sum())
+
+    @cached_property
+    def pooled(self) -> "Split":
+        """The same test, with training and gallery images together serving as both."""
+        known = np.union1d(self.roles.train, self.roles.gallery)
+        return replace(self, roles=Roles(known, known, self.roles.test))
+
+    @cached_property
+    def tested(self) -> list[str]:
+        """The subjects who have both gallery and test images."""
+        return shared_subjects(self.gallery, self.test)
+
+    def summary(self) -> dict[str, Any]:
+        sizes = {role: len(chosen) for role, chosen in self.roles._asdict().items()}
+        return {"protocol": self.protocol, **sizes, "unused": self.unused}
+
+
+def duplicates_in(faces: FaceSet, splits: Iterable[Roles]) -> Mask:
+    """For each test image of these splits: is it a copy of a gallery or training image?"""
+    shots = faces.shots
+    return np.concatenate(
+        [np.isin(shots[test], shots[np.append(train, gallery)]) for train, gallery, test in splits]
+    )
 
 
 def generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(whole("seed", seed, 0))
 
 
-def by_subject(faces: FaceSet) -> list[Positions]:
-    """The positions of each subject's images."""
-    groups = defaultdict(list)
-    for position, subject in enumerate(faces.subjects.tolist()):
-        groups[subject].append(position)
-    return [np.array(group) for group in groups.values()]
+def shots_by_subject(faces: FaceSet, among: Mask | None = None) -> list[Positions]:
+    """Each subject's different shots, which are what a protocol deals."""
+    chosen = np.arange(len(faces)) if among is None else np.flatnonzero(among)
+    firsts = np.zeros(len(faces), dtype=bool)
+    firsts[chosen[np.unique(faces.shots[chosen], return_index=True)[1]]] = True
+    groups = (faces.shots[group[firsts[group]]] for group in faces.by_subject.values())
+    return [group for group in groups if len(group)]
+
+
+def dealt(faces: FaceSet, hands: Iterable[Iterable[Positions]], among: Mask | None = None) -> Roles:
+    """Roles from three hands of shots: each image goes where its shot went."""
+    masks = (np.isin(faces.shots, np.concatenate(list(hand))) for hand in hands)
+    return Roles(*(np.flatnonzero(mask if among is None else mask & among) for mask in masks))
+
+
+def supports(faces: FaceSet, subjects: int, images: int) -> bool:
+    """Whether so many subjects have so many different images each."""
+    return sum(len(group) >= images for group in shots_by_subject(faces)) >= subjects
 
 
 def require(faces: FaceSet, subjects: int, images: int, purpose: str, role: str = "") -> None:
     """Refuse data that is too small for a protocol, and say what it needs."""
-    found = sum(len(group) >= images for group in by_subject(faces))
-    if found < subjects:
+    if not supports(faces, subjects, images):
+        found = sum(len(group) >= images for group in shots_by_subject(faces))
         raise InputError(
             f"{purpose} needs at least {count(subjects, 'subject')} with "
             f"{count(images, 'image')} or more; {role or faces.origin.name} has {found}."
@@ -57,7 +168,7 @@ def shared_subjects(gallery: FaceSet, test: FaceSet) -> list[str]:
 
 def draw_subjects(split: Split, seed: int, number: int = 2) -> list[str]:
     """Subjects drawn at random from those who have both gallery and test images."""
-    both = shared_subjects(split.gallery, split.test)
+    both = split.tested
     return [both[index] for index in sorted(generator(seed).permutation(len(both))[:number])]
 
 
@@ -72,85 +183,67 @@ def random_splits(faces: FaceSet, per_subject: int, repeats: int, seed: int = 0)
     """So many random images of each subject train and are the gallery; the rest are tested."""
     per_subject = whole("The number of training images per subject", per_subject)
     require(faces, 2, per_subject + 1, f"Training on {count(per_subject, 'image')} per subject")
-    rng, groups, splits = generator(seed), by_subject(faces), []
+    rng, groups, splits = generator(seed), shots_by_subject(faces), []
     for _ in range(whole("repeats", repeats)):
-        known = np.sort(np.concatenate([rng.permutation(g)[:per_subject] for g in groups]))
-        splits.append(Roles(known, known, np.setdiff1d(np.arange(len(faces)), known)))
+        hands = [rng.permutation(group) for group in groups]
+        known = [hand[:per_subject] for hand in hands]
+        splits.append(dealt(faces, (known, known, [hand[per_subject:] for hand in hands])))
     return splits
 
 
-def splits_by_size(
-    faces: FaceSet, sizes: Sequence[int], repeats: int, seed: int = 0, skip_large: bool = False
-) -> dict[int, list[Roles]]:
-    """`random_splits` for each training size; with `skip_large`, for those that the data allows."""
-    ordered = sorted({whole("Each of training_sizes", size) for size in sizes})
-    if not ordered:
-        raise InputError("training_sizes is empty; give numbers of images, such as [1, 2].")
-    if skip_large:
-        second_most = sorted([0, *map(len, by_subject(faces))])[-2]
-        ordered = [size for size in ordered if size < second_most] or ordered[:1]
-    return {size: random_splits(faces, size, repeats, seed) for size in ordered}
-
-
-def known_half(
-    faces: FaceSet, selector: Selector | None, seed: int = 0
-) -> tuple[NDArray[np.bool_], str]:
-    """Which images to learn from, and how they were chosen. The rest are for testing."""
-    require(faces, 2, 2, "Learning from some images and testing on the rest")
-    expressions = faces.conditions.get("expression", np.empty(0))
-    plain = np.isin(expressions, ("neutral", "happy"))
-    if selector is not None:
-        chosen, how = faces.choose(selector, "known"), f"the images that fit {selector!r}"
-    elif plain.any() and not plain.all():
-        chosen, how = plain, "the neutral and happy images"
-    else:
-        rng = generator(seed)
-        halves = [rng.permutation(group)[: (len(group) + 1) // 2] for group in by_subject(faces)]
-        chosen = np.isin(np.arange(len(faces)), np.concatenate(halves))
-        how = "a random half of each subject's images"
-    if chosen.all():
-        raise InputError(f"known={selector!r} takes every image; leave some to be tested.")
-    return chosen, how
-
-
 def splits_like(faces: FaceSet, split: Split, repeats: int, seed: int = 0) -> list[Roles]:
-    """Random splits in which each subject has as many images in each role as in `split`."""
-    parts = [np.flatnonzero(np.isin(faces.names, part.names)) for part in split]
-    rng, groups, splits = generator(seed), by_subject(faces), []
+    """Random deals of a split's images, with as many of each subject's in each role."""
+    parts = [np.isin(faces.names, part.names) for part in split]
+    used = np.logical_or.reduce(parts)
+    rng, groups, splits = generator(seed), shots_by_subject(faces, used), []
     for _ in range(whole("repeats", repeats)):
         swapped = np.arange(len(faces))
         for group in groups:
             swapped[group] = rng.permutation(group)
-        splits.append(Roles(*(np.sort(swapped[part]) for part in parts)))
+        splits.append(dealt(faces, ([swapped[faces.shots[part]]] for part in parts), used))
     return splits
 
 
-def splits_by_number(faces: FaceSet, most: int = 32) -> dict[int, Roles]:
-    """For each image number that two subjects share: test it, and learn from all the others."""
-    testable = _has_another_image(faces)
-    numbers, holders = np.unique(faces.numbers[testable], return_counts=True)
-    shared = numbers[holders > 1][:most].tolist()
-    return {n: _all_but(faces, np.flatnonzero(testable & (faces.numbers == n))) for n in shared}
+def splits_by_number(faces: FaceSet) -> dict[int, Roles]:
+    """For each image number that half of the subjects share: test it, and learn from the rest."""
+    return _each_in_turn(faces, faces.numbers)
+
+
+def splits_by_label(faces: FaceSet) -> tuple[str, dict[Any, Roles]]:
+    """As `splits_by_number`, on the first condition that the data labels, else on numbers.
+
+    Returns that kind of label too. There are no splits if it has under 2 or over 32 values.
+    """
+    kinds = {k: labels for k, labels in faces.labels.items() if k not in ("subject", "split")}
+    for kind, labels in {**kinds, "number": faces.numbers}.items():
+        if 2 <= len(splits := _each_in_turn(faces, labels)) <= _MOST_LABELS:
+            return kind, splits
+    return "number", {}
+
+
+def _each_in_turn(faces: FaceSet, labels: Any) -> dict[Any, Roles]:
+    splits, testable = {}, sum(len(group) > 1 for group in shots_by_subject(faces))
+    for label in sorted(set(labels.tolist()) - {None}, key=lambda label: natural_key(str(label))):
+        rest = _all_but(faces, np.flatnonzero(labels == label)).train
+        test = np.flatnonzero((labels == label) & np.isin(faces.subjects, faces.subjects[rest]))
+        if len(set(faces.subjects[test].tolist())) >= max(2, testable / 2):
+            splits[label] = _all_but(faces, test)
+    return splits
 
 
 def leave_one_out(faces: FaceSet) -> list[Roles]:
-    """Test each image once, against a model and a gallery made of the others.
+    """Test each shot once, against a model and a gallery made of the others.
 
-    Above 500 images, one image of every subject is left out at a time, which needs few fits.
+    Above 500 images, one shot of every subject is left out at a time, which needs few fits.
     """
     require(faces, 2, 2, "Leave-one-out")
+    groups = [group for group in shots_by_subject(faces) if len(group) > 1]
     if len(faces) <= _EXACT_LEAVE_ONE_OUT:
-        return [_all_but(faces, one) for one in np.flatnonzero(_has_another_image(faces))[:, None]]
-    groups = [group for group in by_subject(faces) if len(group) > 1]
+        return [_all_but(faces, one) for one in np.concatenate(groups)[:, None]]
     places = range(max(map(len, groups)))
     return [_all_but(faces, np.array([g[i] for g in groups if i < len(g)])) for i in places]
 
 
 def _all_but(faces: FaceSet, test: Positions) -> Roles:
-    rest = np.delete(np.arange(len(faces)), test)
+    rest = np.flatnonzero(~np.isin(faces.shots, faces.shots[test]))
     return Roles(rest, rest, test)
-
-
-def _has_another_image(faces: FaceSet) -> NDArray[np.bool_]:
-    _, codes, sizes = np.unique(faces.subjects, return_inverse=True, return_counts=True)
-    return sizes[codes] > 1

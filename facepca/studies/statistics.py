@@ -1,131 +1,23 @@
-"""Intervals and tests for accuracy. A subject's images fail together, so it is the unit."""
+"""Tests of differences in accuracy. A subject's images fail together, so it is the unit."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from numpy.typing import ArrayLike
 
+from facepca._kernels import chunks
 from facepca._types import Floats
 from facepca.base import InputError
-from facepca.matching import Matches
+from facepca.scores import LEVEL
+from facepca.scores import Interval as Interval
+from facepca.scores import Scores as Scores
+from facepca.scores import accuracy_interval as accuracy_interval
+from facepca.scores import scores as scores
 
-LEVEL = 0.05
-_PERMUTATIONS = 9999
-
-
-class Interval(NamedTuple):
-    """A 95% interval."""
-
-    low: float
-    high: float
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Scores:
-    """Whether each test image was named rightly, over one split or many."""
-
-    subjects: NDArray[Any]
-    correct: NDArray[np.bool_]
-    splits: NDArray[np.int64]  # which split each entry comes from
-
-    @classmethod
-    def of(cls, subjects: ArrayLike, correct: ArrayLike) -> "Scores":
-        """The scores of one split."""
-        subjects, correct = np.asarray(subjects), np.asarray(correct, dtype=bool)
-        if subjects.ndim != 1 or subjects.shape != correct.shape or not len(correct):
-            raise InputError("Give one subject and one result per test image, for at least one.")
-        return cls(subjects, correct, np.zeros(len(correct), dtype=np.int64))
-
-    @classmethod
-    def join(cls, parts: Iterable["Scores | Matches"]) -> "Scores":
-        """The scores of several splits, in order."""
-        each = [scores(part) for part in parts]
-        return cls(
-            np.concatenate([part.subjects for part in each]),
-            np.concatenate([part.correct for part in each]),
-            np.repeat(np.arange(len(each)), [part.total for part in each]),
-        )
-
-    def __repr__(self) -> str:
-        return f"Scores({self.hits} of {self.total} correct, {self.accuracy:.1%})"
-
-    @property
-    def hits(self) -> int:
-        return int(self.correct.sum())
-
-    @property
-    def total(self) -> int:
-        return len(self.correct)
-
-    @property
-    def accuracy(self) -> float:
-        return self.hits / self.total
-
-    @cached_property
-    def interval(self) -> Interval:
-        return accuracy_interval(self.correct, self.subjects)
-
-    @cached_property
-    def by_subject(self) -> dict[Any, float]:
-        people, codes = np.unique(self.subjects, return_inverse=True)
-        return dict(zip(people.tolist(), _group_means(codes, self.correct).tolist(), strict=True))
-
-    @property
-    def by_split(self) -> Floats:
-        return _group_means(self.splits, self.correct)
-
-    @property
-    def spread(self) -> Interval:
-        """Where the middle 95% of the splits fall. They overlap: it is no confidence interval."""
-        return Interval(*np.quantile(self.by_split, [LEVEL / 2, 1 - LEVEL / 2]).tolist())
-
-    def without(self, left_out: NDArray[np.bool_]) -> "Scores | None":
-        """The other entries as one split, or None if none is left."""
-        if left_out.all():
-            return None
-        return Scores.of(self.subjects[~left_out], self.correct[~left_out])
-
-    def summary(self) -> dict[str, Any]:
-        """The figures that a report records."""
-        figures = {"correct": self.hits, "total": self.total, "accuracy": self.accuracy}
-        return figures | {"interval": list(self.interval)}
-
-
-def scores(result: Scores | Matches) -> Scores:
-    """Matches as scores, leaving out test images whose subject is not in the gallery."""
-    if isinstance(result, Scores):
-        return result
-    return Scores.of(result.test.subjects[result.enrolled], result.correct[result.enrolled])
-
-
-def accuracy_interval(correct: ArrayLike, subjects: ArrayLike) -> Interval:
-    """Wilson's interval, on a sample size reduced for images clustering in subjects."""
-    given = Scores.of(subjects, correct)
-    p, n = given.accuracy, effective_size(given.correct, given.subjects)
-    z = float(stats.norm.ppf(1 - LEVEL / 2))
-    centre, half = p + z**2 / (2 * n), z * (p * (1 - p) / n + z**2 / (4 * n**2)) ** 0.5
-    low, high = ((centre + side * half) / (1 + z**2 / n) for side in (-1, 1))
-    return Interval(low if p > 0 else 0.0, high if p < 1 else 1.0)
-
-
-def effective_size(correct: NDArray[np.bool_], subjects: NDArray[Any]) -> float:
-    """How many independent images the test set is worth: from one per subject up to all."""
-    _, codes, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
-    n, k, p = len(correct), len(sizes), correct.mean()
-    worst = (sizes**2).sum() / n  # the design effect if a subject's images always agree
-    if k in (1, n):
-        return float(k)
-    clustered = np.square(np.bincount(codes, correct) - p * sizes).sum() * k / (k - 1)
-    # Few errors cannot show clustering, so half a subject's worth of the worst case is added.
-    design_effect = (clustered + worst * worst / 2) / (n * p * (1 - p) + worst / 2)
-    # The design effect is itself estimated from k subjects (Korn and Graubard's correction).
-    design_effect *= (stats.t.ppf(LEVEL / 2, k - 1) / stats.norm.ppf(LEVEL / 2)) ** 2
-    return float(n / np.clip(design_effect, 1, worst))
+_EXACT = 14  # up to so many subjects who differ, every way to flip their signs is tried
+_FLIPS = 2**_EXACT
 
 
 class Comparison(NamedTuple):
@@ -144,44 +36,70 @@ class Comparison(NamedTuple):
         return self._asdict() | {"interval": list(self.interval)}
 
 
-def differences(first: Scores | Matches, second: Scores | Matches) -> dict[Any, float]:
+def differences(first: Scores, second: Scores) -> dict[Any, float]:
     """first − second in accuracy, for each subject that both have tested."""
-    ours, theirs = scores(first).by_subject, scores(second).by_subject
+    ours, theirs = first.by_subject, second.by_subject
     return {subject: ours[subject] - theirs[subject] for subject in ours if subject in theirs}
 
 
-def compare(first: Scores | Matches, second: Scores | Matches, seed: int = 0) -> Comparison:
+def compare(first: Scores, second: Scores, seed: int = 0, level: float = LEVEL) -> Comparison:
     """first − second, by a paired test on subjects. The test images may differ or be the same."""
     changes = differences(first, second)
-    sizes = Counter(scores(first).subjects.tolist()) + Counter(scores(second).subjects.tolist())
+    sizes = Counter(s for one in (first, second) for s in one.subjects[one.enrolled].tolist())
     # Weighted by test images, so that the difference is that between the two accuracies.
-    weights = np.array([sizes[subject] for subject in changes])
-    return paired_test(list(changes.values()) * weights * len(weights) / weights.sum(), seed)
+    return paired_test(list(changes.values()), [sizes[who] for who in changes], seed, level)
 
 
-def paired_test(per_subject: ArrayLike, seed: int = 0) -> Comparison:
-    """A two-sided permutation test that flips the sign of each subject's difference."""
-    d = np.asarray(per_subject, dtype=np.float64)
-    if len(d) < 2:
-        raise InputError("A comparison needs at least two subjects who are tested on both sides.")
-    moved, p_value = d[np.abs(d) > 1e-12], 1.0
-    if len(moved) > 1:
-        test = stats.permutation_test(
-            (moved,),
-            lambda x, axis: x.sum(axis=axis).round(9),  # or rounding would break real ties
-            permutation_type="samples",
-            n_resamples=_PERMUTATIONS,
-            batch=1000,
-            rng=np.random.default_rng(seed),
-        )
-        p_value = float(test.pvalue)
-    # Student's interval fails when nearly all differences are 0. As in Agresti and Min's, two
-    # imagined subjects are added, one each way, as far out as those who did differ.
-    typical = np.sqrt((moved @ moved + 1) / (len(moved) + 1))
-    padded = np.append(d, [-typical, typical])
-    half = stats.t.ppf(1 - LEVEL / 2, len(d) - 1) * padded.std(ddof=1) / np.sqrt(len(d))
-    low, high = np.clip([d.mean() - half, d.mean() + half], -1, 1).tolist()
-    return Comparison(float(d.mean()), Interval(low, high), p_value, len(d))
+def compare_all(pairs: Sequence[tuple[Scores, Scores]], seed: int = 0) -> list[Comparison]:
+    """`compare` for a family of pairs, with p-values and intervals corrected for their number.
+
+    The correction is Bonferroni's: Holm's has no intervals that agree with it.
+    """
+    found = [compare(*pair, seed, LEVEL / len(pairs)) for pair in pairs]
+    return [one._replace(p_value=min(1.0, one.p_value * len(pairs))) for one in found]
+
+
+def paired_test(
+    per_subject: ArrayLike, weights: ArrayLike | None = None, seed: int = 0, level: float = LEVEL
+) -> Comparison:
+    """A two-sided permutation test that flips signs, and the differences that it does not reject.
+
+    Flipping some subjects' signs raises the total exactly when their mean is below zero. So the
+    means of random subsets give the p-value, and their quantiles the interval (Hartigan, 1969).
+    """
+    d = np.asarray(per_subject, dtype=np.float64).round(12)
+    w = np.ones(len(d)) if weights is None else np.asarray(weights, dtype=np.float64)
+    if not len(d):
+        raise InputError("A comparison needs a subject who is tested on both sides.")
+    w = w / w.mean()
+    sums, sizes = _subsets(d, w, seed)
+    allowed = int(np.ceil(level / 2 * len(sums))) - 1  # subsets that may lie beyond an end
+    # Subjects who all agree cannot show the rare one who would not. So an end that does not
+    # exclude zero gets an imagined subject, as far out on its side as those who did differ.
+    typical = np.sqrt((d @ d + 1) / (np.count_nonzero(d) + 1))
+    p_value, ends = 1.0, []
+    for side in (1, -1):
+        beyond = np.count_nonzero(side * sums <= 0)
+        p_value = min(p_value, 2 * beyond / len(sums))
+        imagined = float(beyond > allowed)
+        with np.errstate(invalid="ignore"):
+            means = (side * sums - imagined * typical) / (sizes + imagined)
+        end = np.partition(np.where(sizes > 0, means, -1), allowed)[allowed]
+        ends.append(side * max(float(end), -1.0))
+    return Comparison(float(d @ w / len(d)), Interval(*ends), p_value, len(d))
+
+
+def _subsets(d: Floats, w: Floats, seed: int) -> tuple[Floats, Floats]:
+    """The weighted sum and the weight of many subsets of the subjects, the empty one first."""
+    rng, movers, found = np.random.default_rng(seed), np.flatnonzero(d), []
+    for part in chunks(_FLIPS, 2048):
+        numbers = np.arange(_FLIPS)[part, None]
+        chosen = rng.integers(0, 2, (len(numbers), len(d)), dtype=np.uint8)
+        if len(movers) <= _EXACT:
+            chosen[:, movers] = numbers >> np.arange(len(movers)) & 1
+        found.append((chosen * (numbers > 0)) @ np.column_stack([w * d, w]))
+    sums, sizes = np.concatenate(found).T
+    return sums.round(9), sizes  # or rounding would break real ties
 
 
 def differ_at_all(conditions: Sequence[Scores], seed: int = 0) -> float:
@@ -207,7 +125,3 @@ def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values)
     steps = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
     return np.minimum(np.maximum.accumulate(steps), 1)[np.argsort(order)].tolist()
-
-
-def _group_means(codes: NDArray[Any], values: NDArray[Any]) -> Floats:
-    return np.bincount(codes, values) / np.bincount(codes)

@@ -11,7 +11,7 @@ from facepca._types import Floats
 from facepca.base import InputError
 from facepca.faces import FaceSet
 from facepca.matching import Matches
-from facepca.studies.protocols import fitted, match
+from facepca.studies.evaluation import fitted, match
 from facepca.studies.splits import generator, require, shared_subjects
 from facepca.studies.statistics import Scores
 

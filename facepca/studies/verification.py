@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtri
 from sklearn.metrics import auc, roc_curve
 
 from facepca._types import Floats
 from facepca.base import InputError
 from facepca.matching import Matches
-from facepca.studies.splits import by_subject, generator
-from facepca.studies.statistics import LEVEL, Interval, accuracy_interval
+from facepca.scores import LEVEL, Interval, accuracy_interval
+from facepca.studies.splits import generator
 
 
 def cumulative_match(matches: Matches) -> Floats:
@@ -85,7 +85,7 @@ def equal_error_interval(matches: Matches, seed: int = 0, resamples: int = 400) 
                 )
                 for side in (matches.own, ~matches.own)
             ]
-            for group in by_subject(matches.test)
+            for group in matches.test.by_subject.values()
         ]
     )
     people = len(tallies)
@@ -107,5 +107,5 @@ def roc_area_interval(genuine: Floats, impostor: Floats) -> Interval:
     # The error is taken at each candidate, as in Wilson's interval, so the width is never zero.
     spread = 1 + size * ((1 - areas) / (2 - areas) + areas / (1 + areas))
     error = np.sqrt(areas * (1 - areas) * spread / (len(genuine) * len(impostor)))
-    near = areas[np.abs(areas - area) <= stats.norm.ppf(1 - LEVEL / 2) * error]
+    near = areas[np.abs(areas - area) <= ndtri(1 - LEVEL / 2) * error]
     return Interval(float(near.min(initial=area)), float(near.max(initial=area)))

@@ -1,0 +1,37 @@
+"""Progress through a long loop, in a terminal or in a notebook."""
+
+import sys
+import time
+from collections.abc import Collection, Iterator
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+PATIENCE = 1.0  # seconds before anything is shown
+MIMETYPE = "application/vnd.facepca.progress+json"  # what `facepca run` listens for
+
+
+def progress(items: Collection[T], doing: str) -> Iterator[T]:
+    """The items. Work that takes a while shows how far it is, and leaves nothing behind."""
+    if "ipykernel" not in sys.modules:
+        yield from tqdm(items, doing, leave=False, disable=None, delay=PATIENCE)
+        return
+    from IPython.display import DisplayHandle
+
+    # Text, since a widget would show as an error in a notebook that is opened again.
+    line, shown, started = DisplayHandle(), False, time.monotonic()
+    due = started + PATIENCE
+    try:
+        for done, item in enumerate(items):
+            if (now := time.monotonic()) > due:
+                meter = tqdm.format_meter(done, len(items), now - started, prefix=doing)
+                step = {"step": f"{doing}, {done:,} of {len(items):,}"}
+                tell = line.update if shown else line.display
+                tell({"text/plain": meter, MIMETYPE: step}, raw=True)
+                shown, due = True, now + 0.5
+            yield item
+    finally:
+        if shown:
+            line.update({"text/html": "", MIMETYPE: {"step": ""}}, raw=True)

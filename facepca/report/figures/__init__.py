@@ -1,0 +1,5 @@
+"""Figures and tables that take results and write their own captions."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,129 @@
+"""Figures of identification on one split: distances, accuracies, and who was matched with whom."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from facepca.base import count, whole
+from facepca.eigenfaces import Eigenfaces
+from facepca.faces import FaceSet, natural_key
+from facepca.matching import Matches
+from facepca.report import charts, pictures, words
+from facepca.report.blocks import Block, figure, paragraphs, table
+from facepca.scores import Scores
+from facepca.studies.splits import generator, shared_subjects
+from facepca.studies.verification import cumulative_match
+
+_SUBJECTS_DRAWN = 50  # more would leave no pixel for a row
+
+
+def distance_matrix(matches: Matches) -> Block:
+    """The gallery × test matrix, with a dot at each test image's nearest gallery image."""
+    gallery, test = matches.gallery, matches.test
+    rows, columns, part = np.arange(len(gallery)), np.arange(len(test)), ""
+    if len(gallery.people) > _SUBJECTS_DRAWN:
+        people = shared_subjects(gallery, test)[:_SUBJECTS_DRAWN]
+        rows, columns = (np.flatnonzero(np.isin(s.subjects, people)) for s in (gallery, test))
+        part = f": the part for {count(len(people), 'subject')}"
+    values = matches.columns(columns)[rows]
+    places = {row: place for place, row in enumerate(rows.tolist())}
+    dots = [places.get(row, np.nan) for row in matches.nearest[columns].tolist()]
+    return figure(
+        f"The {len(gallery):,} × {len(test):,} matrix of "
+        f"{words.METRICS.get(matches.metric or '', 'the')} distances{part}. Dark is near."
+        + " A column has no dot if its nearest image is outside this part."
+        * bool(part),
+        charts.matrix(values, "Test image", "Gallery image", "Distance", dots),
+    )
+
+
+def accuracies(caption: str, rows: Mapping[str, Scores], heading: str = "") -> Block:
+    """A table of counts and accuracies, with a row for each of these scores."""
+    return table(
+        f"{caption} Each accuracy stands over its 95% interval.",
+        [heading, "Correct", "Accuracy"],
+        [[name, f"{s.hits:,} of {s.total:,}", words.accuracy_cell(s)] for name, s in rows.items()],
+    )
+
+
+def accuracy(matches: Matches, pooled: Matches) -> Block:
+    """The accuracy of a split; with its training and gallery images pooled; and by condition."""
+    rows: dict[str, Scores] = {"All": matches}
+    for kind, labels in matches.test.labels.items():
+        found = sorted(set(labels[matches.enrolled].tolist()) - {None}, key=natural_key)
+        if kind != "subject" and 2 <= len(found) <= 12:
+            rows |= {f"With {kind} {label}": matches.where(labels == label) for label in found}
+    if len(pooled.gallery) > len(matches.gallery):
+        rows[f"All, with training and gallery pooled ({len(pooled.gallery):,} images)"] = pooled
+    people = len(matches.gallery.people)
+    return paragraphs(
+        accuracies("The test images that get the right name.", rows, "Test images"),
+        f"Guessing among {people:,} subjects would give {words.percent(1 / people)}. "
+        + words.cautions(matches),
+    )
+
+
+def subjects(faces: FaceSet, people: Sequence[str], role: str) -> Block:
+    """These subjects' images in one role, such as "gallery"."""
+    return figure(
+        f"The {role} images of {words.listing(people)}.", pictures.subjects(faces, people)
+    )
+
+
+def right_and_wrong(matches: Matches, seed: int = 0, most: int = 5) -> Block:
+    """Some correct and some wrong matches, each test image beside its nearest gallery image."""
+    rng, parts = generator(seed), []
+    for word, chosen in [
+        ("correct", matches.correct),
+        ("wrong", matches.enrolled & ~matches.correct),
+    ]:
+        found = np.flatnonzero(chosen)
+        drawn = np.sort(rng.permutation(found)[:most])
+        which = f"{most} of the {len(found):,} {word} matches, drawn at random"
+        caption = which if len(found) > most else f"Every {word} match"
+        parts.append(
+            figure(f"{caption}: the test image, then its nearest.", pictures.pairs(matches, drawn))
+            if len(found)
+            else f"There is no {word} match to show."
+        )
+    return paragraphs(*parts)
+
+
+def accuracy_against_k(models: Mapping[int, Eigenfaces], *curves: Mapping[int, Matches]) -> Block:
+    """A chart and a table of the accuracy at each K, for each distance."""
+    named = {words.METRICS[str(curve[max(curve)].metric)]: curve for curve in curves}
+    lines = {name: charts.accuracies(curve) for name, curve in named.items()}
+    rows = [
+        [k, words.percent(model.variance_kept_), *(words.accuracy_cell(c[k]) for c in curves)]
+        for k, model in models.items()
+    ]
+    tested = curves[0][max(models)]
+    return paragraphs(
+        figure(
+            "Accuracy against K. The bands are 95% intervals.",
+            charts.lines(lines, "Eigenfaces kept, K", charts.percent("Accuracy")),
+        ),
+        table(
+            f"The accuracy on {count(tested.total, 'test image')}, over its 95% interval.",
+            ["K", "Variance kept", *named],
+            rows,
+        ),
+        words.cautions(tested),
+    )
+
+
+def match_curves(
+    models: Mapping[int, Eigenfaces], matches: Mapping[int, Matches], max_rank: int
+) -> Block:
+    """One cumulative match curve for each K, on one chart."""
+    lines = {}
+    for k, found in matches.items():
+        curve = cumulative_match(found)[: whole("max_rank", max_rank)]
+        label = f"K = {k} ({words.percent(models[k].variance_kept_, 0)})"
+        lines[label] = charts.Line(np.arange(1, len(curve) + 1), curve)
+    which = f" at {label}" if len(lines) == 1 else " for each K"
+    return figure(
+        f"The cumulative match curve{which}, with the {words.METRICS[str(found.metric)]} "
+        "distance. In brackets is the share of the variance that K eigenfaces keep.",
+        charts.lines(lines, "Length of the list of names", charts.percent("Right name is listed")),
+    )

@@ -1,0 +1,126 @@
+"""What the three experiments found."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from facepca.base import count
+from facepca.eigenfaces import Eigenfaces
+from facepca.matching import Matches
+from facepca.report import words
+from facepca.studies.splits import Split
+from facepca.studies.statistics import Comparison, differences
+
+_WHITENED = "gives each eigenface the same weight, so a late one that holds only noise can harm it"
+_HOW_METRICS_WEIGH = {
+    "mahalanobis": _WHITENED,
+    "whitened_cosine": f"compares directions and not lengths. It {_WHITENED}",
+    "euclidean": "lets the first eigenfaces dominate, since their coefficients vary most",
+    "cityblock": "does not square the differences, so late eigenfaces count a little more",
+    "cosine": "compares directions and not lengths, and the first eigenfaces dominate those",
+}
+
+
+def identification(model: Eigenfaces, matches: Matches) -> str:
+    """The accuracy of one split, with its K, distance and interval."""
+    return (
+        f"With {words.setup(model.n_components_, matches.metric)}, {matches.hits:,} of "
+        f"{count(matches.total, 'test image')} of {matches.test.origin.name} get the right name: "
+        f"{words.percent(matches.accuracy)} (95% interval {words.span(matches.interval)})."
+    )
+
+
+def distances(metrics: Iterable[str]) -> str:
+    """How each of these distances weighs the eigenfaces."""
+    return " ".join(f"The {words.METRICS[m]} distance {_HOW_METRICS_WEIGH[m]}." for m in metrics)
+
+
+def course(matches: Mapping[int, Matches]) -> str:
+    """How the accuracy moves as K grows."""
+    first, last, hits = min(matches), max(matches), {k: m.hits for k, m in matches.items()}
+    at = {k: f"{words.percent(m.accuracy)} at K = {k}" for k, m in matches.items()}
+    best, worst = max(hits, key=hits.__getitem__), min(hits, key=hits.__getitem__)
+    if hits[best] == hits[worst]:
+        text = (
+            f"is {words.percent(matches[last].accuracy)} at every K tried ({words.listing(hits)})"
+        )
+    else:
+        text = f"goes from {at[first]} to {at[last]}"
+        if hits[best] > max(hits[first], hits[last]):
+            text += f". Its highest is {at[best]}"
+        if hits[worst] < min(hits[first], hits[last]):
+            text += f". Its lowest is {at[worst]}"
+    return (
+        f"On {count(matches[last].total, 'test image')} of {matches[last].test.origin.name}, with "
+        f"the {words.METRICS[str(matches[last].metric)]} distance, the accuracy {text}."
+    )
+
+
+def paired_differences(
+    matches: Mapping[int, Matches], rival: Matches, growth: Comparison, contrast: Comparison
+) -> str:
+    """The paired tests of experiment (b): the last K against the first, and the two distances."""
+    first, last = min(matches), max(matches)
+    ours, theirs = (words.METRICS[str(found.metric)] for found in (matches[last], rival))
+    grown = (
+        f"From K = {first} to K = {last}, the accuracy changes by {words.difference(growth)}, "
+        f"which is {words.significance(growth)}. "
+    )
+    return (
+        f"{grown * (first < last)}At K = {last}, {ours} minus {theirs} is "
+        f"{words.difference(contrast)}, which is {words.significance(contrast)}. "
+        + words.too_few(contrast)
+    ).strip()
+
+
+def significance_of_split(first: Matches, second: Matches, comparison: Comparison | None) -> str:
+    """Whether two splits differ, and what follows."""
+    if comparison is None:
+        return "No subject is tested in both splits, so they cannot be compared."
+    signs = np.sign(list(differences(second, first).values()))
+    low, high = comparison.interval
+    ends = [f"below {words.points(low)}"] * (low > -1) + [f"above {words.points(high)}"] * (
+        high < 1
+    )
+    meaning = words.too_few(comparison) or (
+        "That is not significant, which does not make the two equal: the interval rules out only "
+        f"differences {' or '.join(ends)} points. So these data give no reason to prefer either "
+        "split, and one split's accuracy should be quoted with its interval."
+    )
+    if comparison.significant:
+        meaning = (
+            "That is significant. The people and the method are the same, so the cause lies in "
+            "the images that each split puts in each role. The sections below look for it."
+        )
+    return (
+        f"Of {count(len(signs), 'subject')}, {sum(signs > 0):,} did better in the second split, "
+        f"{sum(signs < 0):,} did worse and {sum(signs == 0):,} did the same. Over them all, the "
+        f"second minus the first is {words.difference(comparison)}. {meaning}"
+    )
+
+
+def two_splits(
+    k: int, first: Matches, second: Matches, comparison: Comparison | None, *splits: Split
+) -> str:
+    """The finding of experiment (c), with what the second of `splits` alone leaves out."""
+    text = (
+        f"With {words.setup(k, second.metric)}, a second split of {second.test.origin.name} gives "
+        f"{words.tally(second)}, against {words.tally(first)} in the first. "
+    )
+    if comparison is None:
+        text += significance_of_split(first, second, None)
+    else:
+        what = "The difference"
+        if not np.isclose(comparison.difference, second.accuracy - first.accuracy):
+            what = (
+                "The two do not test each subject equally often, so they are compared on the "
+                f"{count(comparison.subjects, 'subject')} tested in both. There the difference"
+            )
+        text += f"{what}, {words.difference(comparison)}, is {words.significance(comparison)}. "
+        text += words.too_few(comparison)
+    before, after = map(words.left_out, splits)
+    if after and after != before:
+        text += f" In the second split: {after[0].lower()}{after[1:]}" + " In the first:" * bool(
+            before
+        )
+    return " ".join(text.split())

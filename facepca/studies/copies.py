@@ -1,0 +1,57 @@
+"""The one finder of copies: images that are the same shot, even if resized or saved again."""
+
+import hashlib
+
+import numpy as np
+from PIL import Image
+
+from facepca._types import Positions, Singles
+from facepca.faces import FaceSet
+
+_SIDE = 24
+# Two shots differ somewhere; two copies nowhere. So the measure is the largest difference
+# between standardised thumbnails. Below the first bound lie only copies, above the second none.
+_SURELY, _AT_MOST = 0.06, 0.25
+_ALIKE = 0.95  # no pair that correlates less can be within the second bound
+
+
+def find_shots(faces: FaceSet) -> Positions:
+    """For each image, the position of the first that is the same shot.
+
+    Identical images are one shot whatever their labels. Within a subject, so are images that are
+    four times as close as the closest different shots of the set.
+    """
+    images = faces.images
+    first: dict[bytes, int] = {}
+    digests = (hashlib.sha256(np.ascontiguousarray(image).data).digest() for image in images)
+    shots = np.array([first.setdefault(digest, n) for n, digest in enumerate(digests)], np.intp)
+
+    pairs, nearest = [], []
+    for group in faces.by_subject.values():
+        if len(group) < 2:
+            continue
+        small = np.array([_thumbnail(images[position]) for position in group])
+        for place in range(1, len(group)):
+            likeness = small[:place] @ small[place] / small.shape[1]
+            rivals = np.flatnonzero(likeness >= min(_ALIKE, likeness.max()))
+            gaps = np.abs(small[rivals] - small[place]).max(axis=1)
+            near = (gaps <= _AT_MOST) & (likeness[rivals] >= _ALIKE)
+            pairs += [
+                (g, group[r], group[place]) for g, r in zip(gaps[near], rivals[near], strict=True)
+            ]
+            nearest += np.sort(gaps[~near])[:1].tolist()
+
+    # Pairs that fill the doubtful range, as a fixed camera gives, leave only the sure bound.
+    limit = np.clip(np.quantile(nearest, 0.05) / 4, _SURELY, _AT_MOST) if nearest else _SURELY
+    for gap, one, other in pairs:
+        if gap < limit and shots[one] != shots[other]:
+            low, high = sorted((shots[one], shots[other]))
+            shots[shots == high] = low
+    return shots
+
+
+def _thumbnail(image: np.ndarray) -> Singles:
+    size = [min(_SIDE, side) for side in image.shape[::-1]]
+    picture = Image.fromarray(image.astype(np.float32))
+    small = np.ravel(picture.resize((size[0], size[1]), Image.Resampling.BILINEAR))
+    return (small - small.mean()) / max(small.std(), 1.0)  # a flat image resembles nothing

@@ -1,0 +1,169 @@
+"""Running a recognizer, ours or anybody's, on one split or on many."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from facepca._progress import progress
+from facepca._types import Floats
+from facepca.base import InputError, setting
+from facepca.eigenfaces import Eigenfaces, count_asked_for
+from facepca.faces import FaceSet
+from facepca.matching import Coefficients, Matches, check_metric
+from facepca.methods.recognizer import Recognizer
+from facepca.scores import Scores
+from facepca.studies.gram import MOST_IMAGES, Gram
+from facepca.studies.splits import Roles, Split
+
+USUAL_COUNTS = (5, 10, 20, 30, 40, 50)
+
+
+def eigenfaces(
+    n_components: float | None, standardize: str | None = None, usual: int = 50
+) -> Eigenfaces:
+    """The rule for K: None is the usual K, or the rank if less; more than the rank is refused."""
+    if n_components is None:
+        return Eigenfaces(usual, standardize, clip_to_rank=True)
+    return Eigenfaces(n_components, standardize)
+
+
+def nested_models(
+    train: FaceSet,
+    counts: Sequence[float] | None,
+    standardize: str | None = None,
+    usual: Sequence[int] = USUAL_COUNTS,
+) -> dict[int, Eigenfaces]:
+    """Eigenfaces for each K or fraction, by rising K, from one fit. None follows the rule for K."""
+    if counts is not None and not len(counts):
+        raise InputError("component_counts is empty; give values of K, such as [10, 20].")
+    try:
+        wanted = [count_asked_for(k) for k in counts or usual]
+    except InputError as error:
+        raise InputError(
+            "Each of component_counts must be a whole number of at least 1, or a fraction of the "
+            f"variance such as 0.9; they are {counts!r}."
+        ) from error
+    most = None if None in wanted else max(filter(None, wanted))
+    largest = Eigenfaces(most, standardize, clip_to_rank=True).fit(train.images)
+    rank = largest.n_components_
+    if counts is None:
+        counts = usual_counts(usual, rank)
+    check_counts(counts, rank, len(train))
+    models = sorted(map(largest.truncated, counts), key=lambda model: model.n_components_)
+    return {model.n_components_: model for model in models}
+
+
+def identify_nested(
+    models: Mapping[int, Eigenfaces], gallery: FaceSet, test: FaceSet, metric: str = "mahalanobis"
+) -> dict[int, Matches]:
+    """`identify` with each of `nested_models`, from one projection."""
+    largest = models[max(models)]
+    z, y = largest.transform(gallery.images), largest.transform(test.images)
+    parts = {
+        k: (z[:, :k], y[:, :k], check_metric(metric), m.eigenvalues_) for k, m in models.items()
+    }
+    return {k: Matches.from_columns(gallery, test, Coefficients(*parts[k])) for k in models}
+
+
+def usual_counts(usual: Sequence[int], rank: int) -> list[int]:
+    """The usual values of K; where they pass the rank, as many again spread up to it."""
+    if max(usual) <= rank:
+        return list(usual)
+    return np.unique(np.ceil(np.multiply(usual, rank) / max(usual))).astype(int).tolist()
+
+
+def check_counts(counts: Sequence[float], rank: int, images: int) -> None:
+    if max(counts) > rank:
+        fitting = ",".join(map(str, usual_counts(USUAL_COUNTS[::2], rank)))
+        raise InputError(
+            f"component_counts reaches {max(counts)}, above the rank: {images} training images "
+            f"give {rank} eigenfaces. Choose values from 1 to {rank}, as in "
+            f"{setting('component_counts', fitting)}."
+        )
+
+
+def fitted(recognizer: Any, train: FaceSet, gallery: FaceSet) -> Any:
+    """A copy of the recognizer that has learnt from `train` and has `gallery` enrolled."""
+    copy = clone(recognizer, safe=False)
+    copy.fit(train.images, train.subjects)
+    if gallery is not train:
+        copy.enroll(gallery.images, gallery.subjects)
+    return copy
+
+
+def match(recognizer: Any, train: FaceSet, gallery: FaceSet, test: FaceSet) -> Matches:
+    """Fit a copy of the recognizer, enrol the gallery and identify the test images."""
+    distances = fitted(recognizer, train, gallery).distances(test.images)
+    return Matches.from_distances(gallery, test, distances)
+
+
+def evaluate(recognizer: Any, faces: FaceSet, splits: Iterable[Roles]) -> Scores:
+    """The recognizer's scores on each split, with a fresh fit every time."""
+    return Scores.join(match_each(recognizer, faces, splits))
+
+
+def match_each(recognizer: Any, faces: FaceSet, splits: Iterable[Roles]) -> Iterator[Matches]:
+    """The matches of each split in turn. What does not depend on the split is computed once."""
+    splits = list(splits)
+    embed = _shared_work(recognizer, faces, len(splits))
+    for roles in progress(splits, "Fitting and matching splits"):
+        split = Roles(*roles).of(faces)
+        if embed is None:
+            yield match(recognizer, *split)
+            continue
+        points, eigenvalues = embed(split)
+        known, probes = points[split.roles.gallery], points[split.roles.test]
+        columns = Coefficients(known, probes, check_metric(recognizer.metric), eigenvalues)
+        yield Matches.from_columns(split.gallery, split.test, columns)
+
+
+def _shared_work(
+    recognizer: Any, faces: FaceSet, splits: int
+) -> Callable[[Split], tuple[Floats, Floats | None]] | None:
+    """A quicker way to every face's point in a split's space, where there is one."""
+    if type(recognizer) is not Recognizer:
+        return None
+    space = recognizer.space
+    if hasattr(space, "describe") and splits > 1:
+        return partial(_from_descriptions, space, space.describe(faces.images))
+    plain = type(space) is Eigenfaces and space.standardize in (None, "image")
+    if plain and splits > 2 and len(faces) <= min(MOST_IMAGES, 2 * np.prod(faces.shape)):
+        gram = Gram.of(faces, per_image=space.standardize == "image")
+        return lambda split: gram.fit(space, split.roles.train)
+    return None
+
+
+def _from_descriptions(space: Any, described: Any, split: Split) -> tuple[Floats, Floats | None]:
+    learnt = clone(space).fit_described(described[split.roles.train], split.train.subjects)
+    return learnt.transform_described(described), getattr(learnt, "eigenvalues_", None)
+
+
+def identify_by_class_mean(
+    model: Any, gallery: FaceSet, test: FaceSet, metric: str = "mahalanobis"
+) -> Matches:
+    """As `identify`, but against the mean of each subject's coefficients."""
+    images, groups = gallery.images, gallery.by_subject.values()
+    coefficients = model.transform(images)
+    means = np.array([coefficients[group].mean(axis=0) for group in groups])
+    averages = np.array([images[group].mean(axis=0).astype(images.dtype) for group in groups])
+    subjects = replace(gallery[[group[0] for group in groups]], images=averages)
+    eigenvalues = getattr(model, "eigenvalues_", None)
+    columns = Coefficients(means, model.transform(test.images), metric, eigenvalues)
+    return Matches.from_columns(subjects, test, columns)
+
+
+def match_summary(matches: Scores) -> dict[str, Any]:
+    """The figures that a report records, with the test images that are counted apart."""
+    return matches.summary() | {"not_enrolled": int((~matches.enrolled).sum())}
+
+
+def confusions(matches: Matches) -> list[tuple[str, str, int]]:
+    """(subject, the subject that they were taken for, how often), most frequent first."""
+    wrong = matches.enrolled & ~matches.correct
+    pairs = zip(matches.subjects[wrong].tolist(), matches.predicted[wrong].tolist(), strict=True)
+    return [(*pair, times) for pair, times in Counter(pairs).most_common()]
