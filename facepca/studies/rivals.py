@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from facepca.base import InputError
 from facepca.faces import FaceSet
 from facepca.methods import make_recognizer
-from facepca.studies.protocols import fitted, match
+from facepca.studies.evaluation import fitted, match
 from facepca.studies.splits import Roles
 from facepca.studies.statistics import Scores
 
