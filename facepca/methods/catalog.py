@@ -110,7 +110,7 @@ RECOGNIZERS: dict[str, Method] = {
         "recommended",
         "Gabor magnitudes, whitened by what varies within a subject",
         lambda: Recognizer(RecommendedSpace(), "cosine"),
-        ("ORL",),
+        ("ORL", "Extended Yale B", "LFW", "Caltech Faces"),
     ),
 }
 

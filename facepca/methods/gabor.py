@@ -3,13 +3,14 @@
 They change little with the lighting, or when a part of the face moves by a few pixels.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
-from facepca._types import Singles
+from facepca._types import Pixels, Singles
+from facepca.methods.described import with_area
 
 WORKING_AREA = 46 * 56  # pixels; the lengths below are pixels of an image of this area
 WAVELENGTHS = (3, 5, 8, 13)
@@ -17,16 +18,11 @@ ORIENTATIONS = 6
 _ENVELOPE = 0.6  # the deviation of a filter's Gaussian, in wavelengths
 _STEP = 2  # between the places where a filter is applied
 _CELL = 7  # between the places where its responses are pooled
-_DARK = 10  # grey levels added before the logarithm, which would magnify the noise near black
+_DARK = 4  # grey levels added before the logarithm, which would magnify the noise near black
 
 
-def to_working_size(images: NDArray[Any]) -> Singles:
-    """The images resampled to about `WORKING_AREA` pixels, in their own proportions."""
-    height, width = images.shape[1:]
-    zoom = (WORKING_AREA / (height * width)) ** 0.5
-    size = (max(_CELL, round(width * zoom)), max(_CELL, round(height * zoom)))
-    pictures = (Image.fromarray(image.astype(np.float32)) for image in images)
-    return np.stack([np.asarray(each.resize(size, Image.Resampling.BILINEAR)) for each in pictures])
+def to_working_size(images: Pixels) -> Singles:
+    return with_area(images, WORKING_AREA)
 
 
 def gabor_features(images: Singles) -> Singles:
@@ -38,7 +34,7 @@ def gabor_features(images: Singles) -> Singles:
     # Light multiplies a face. In logarithms it is added instead, and the filters ignore a level.
     logs = np.log(np.maximum(images, 0) + _DARK)
     logs -= logs.max(axis=(1, 2), keepdims=True)  # leaves a flat image no rounding to filter
-    pooled = np.stack([_pool(_magnitudes(logs, length)) for length in WAVELENGTHS], axis=1)
+    pooled = np.stack([_pool(_evened(_magnitudes(logs, w))) for w in WAVELENGTHS], axis=1)
     totals = pooled.sum(axis=(2, 3, 4), keepdims=True)
     # The root keeps a few strong edges, such as the hairline, from drowning the rest.
     return np.sqrt(pooled / np.where(totals > 0, totals, 1))
@@ -68,6 +64,13 @@ def _magnitudes(images: Singles, wavelength: float) -> Singles:
     return np.stack(magnitudes, axis=1)
 
 
+def _evened(magnitudes: Singles) -> Singles:
+    """Weaker where edges are much stronger than elsewhere in the face, as a shadow's are."""
+    rows, columns = (_windows(length, 1, 1) for length in magnitudes.shape[-2:])
+    nearby = rows @ magnitudes.mean(axis=1, keepdims=True) @ columns.T
+    return magnitudes / (nearby + 2 * nearby.mean(axis=(2, 3), keepdims=True) + 1e-9)
+
+
 def _pool(magnitudes: Singles) -> Singles:
     """Averages over overlapping cells, which forgive an edge for moving a little."""
     cell = _CELL / _STEP
@@ -75,6 +78,7 @@ def _pool(magnitudes: Singles) -> Singles:
     return rows @ magnitudes @ columns.T
 
 
+@lru_cache(maxsize=64)
 def _windows(length: int, step: float, deviation: float) -> Singles:
     """Gaussian windows about `step` apart, one per row, placed symmetrically and summing to 1."""
     number = round(length / step)

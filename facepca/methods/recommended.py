@@ -2,6 +2,9 @@
 
 This is the first half of Fisher's discriminant analysis. The second half, keeping only the c − 1
 directions that separate the c training subjects, is left out: other people differ in others.
+
+Fine detail joins them. It survives harsh light but needs exact alignment, so its weight follows
+how well it repeats among each subject's training images.
 """
 
 from numbers import Real
@@ -13,19 +16,21 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.ndimage import map_coordinates
 
 from facepca._kernels import chunks
-from facepca._types import Floats, Singles
+from facepca._types import Floats, Pixels, Positions, Singles
 from facepca.base import InputError
+from facepca.matching import unit_rows
+from facepca.methods import textures
+from facepca.methods.described import DescribedSpace, with_area
 from facepca.methods.gabor import gabor_features, mirrored, to_working_size
 from facepca.methods.recognizer import labels_for
-from facepca.methods.space import Space
 
-_IMAGES_AT_ONCE = 100
+_IMAGES_AT_ONCE = 200
 _REAL_WEIGHT = 4  # of the scatter among a subject's photographs, against that among copies
 _HALF_TRUST = 20  # the number of repeat photographs at which they get half of that weight
-_TOTAL_WEIGHT = 0.1  # of the scatter among all faces, so that no broad trait decides alone
+_TOTAL_WEIGHT = 0.05  # of the scatter among all faces, so that no broad trait decides alone
 
 
-class RecommendedSpace(Space):
+class RecommendedSpace(DescribedSpace):
     """Vectors in which photographs of one person are close by cosine distance.
 
     What to ignore is learnt from each subject's photographs, and from mirrored, moved and
@@ -41,39 +46,62 @@ class RecommendedSpace(Space):
     ----------
     mean_ : (wavelengths, orientations, rows, columns) The average Gabor features.
     factor_ : (d, d) The lower triangular L for which L Lᵀ is the scatter to be ignored.
+    detail_ : The length of a vector's fine detail, where its Gabor part has length 1.
     """
 
-    def __init__(self, regularization: float = 0.7) -> None:
+    def __init__(self, regularization: float = 0.55) -> None:
         self.regularization = regularization
 
-    def fit(self, images: ArrayLike, subjects: ArrayLike) -> Self:
-        """Learn from images of shape (n, height, width) on 0-255, and the subject of each."""
+    def fit_described(self, described: NDArray[Any], subjects: ArrayLike) -> Self:
         strength: Any = self.regularization
         if not (isinstance(strength, Real) and 0 < float(strength) < np.inf):
             raise InputError(f"regularization={strength!r} is not valid. Give a positive number.")
-        faces = self._images(images, fitting=True)
-        labels = labels_for(faces, subjects)
-        features, among_copies = _features_and_copy_scatter(faces)
-        mean = _symmetric(features.mean(axis=0, dtype=np.float64))
-        total = _products(features - mean.astype(np.float32)) / len(faces)
-        scatter = among_copies + _REAL_WEIGHT * _within(features, labels) + _TOTAL_WEIGHT * total
+        codes = np.unique(labels_for(described, subjects), return_inverse=True)[1]
+        views, n = described["views"], len(described)
+        mean = _symmetric(views[:, 0].mean(axis=0))
+        features = (views[:, 0] - mean).reshape(n, -1)
+
+        within = features - (_sums(features, codes) / np.bincount(codes)[:, None])[codes]
+        within *= np.sqrt(_REAL_WEIGHT / (n - codes.max() - 1 + _HALF_TRUST))
+        scatter = _products(np.vstack([within, features * np.sqrt(_TOTAL_WEIGHT / n)]))
+        for run in chunks(n, _IMAGES_AT_ONCE):
+            among_copies = views[run] - _symmetric(views[run].mean(axis=1, keepdims=True))
+            scatter += _products(among_copies.reshape(-1, mean.size)) / (n * views.shape[1])
 
         # Whatever happens to a face could as well happen to its mirror image.
         twin = mirrored(np.arange(mean.size).reshape(mean.shape)).ravel()
-        scatter = (scatter + scatter[np.ix_(twin, twin)]) / 2
-        variance = max(total.diagonal().mean(), 1e-6)  # identical images have none
+        scatter = (scatter + scatter[twin][:, twin]) / 2
+        variance = max(float(np.mean(features**2)), 1e-6)  # identical images have none
         scatter[np.diag_indices_from(scatter)] += self.regularization * variance
 
         self.factor_ = cholesky(scatter, lower=True)
         self.mean_ = mean
+        self.detail_ = _repeatability(described["detail"], codes)
         return self
 
-    def transform(self, images: ArrayLike) -> Floats:
-        """L⁻¹(features − mean) for each image, of shape (n, d)."""
-        faces = self._images(images)
-        parts = (to_working_size(faces[run]) for run in chunks(len(faces), _IMAGES_AT_ONCE))
-        deviations = np.concatenate([gabor_features(part) for part in parts]) - self.mean_
-        return solve_triangular(self.factor_, deviations.reshape(len(faces), -1).T, lower=True).T
+    def transform_described(self, described: NDArray[Any]) -> Floats:
+        """L⁻¹(features − mean) at length 1, and then the fine detail at length `detail_`."""
+        deviations = (described["views"][:, 0] - self.mean_).reshape(len(described), -1)
+        whitened = solve_triangular(self.factor_, deviations.T, lower=True, check_finite=False).T
+        return np.hstack([unit_rows(whitened), self.detail_ * described["detail"]])
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """As `transform_described(describe(X))`, without the copies that only training needs."""
+        images = self._images(X)
+        runs = chunks(len(images), _IMAGES_AT_ONCE)
+        described = (self._describe(images[run], with_copies=False) for run in runs)
+        return np.vstack([self.transform_described(part) for part in described])
+
+    def _describe(self, images: Pixels, with_copies: bool = True) -> NDArray[Any]:
+        """Records of `views`, the Gabor features of the image and its copies, and `detail`."""
+        small = to_working_size(images)
+        views = np.stack([*map(gabor_features, copies(small) if with_copies else [small])], axis=1)
+        even = textures.normalize_light(with_area(images, textures.WORKING_AREA))
+        detail = unit_rows(even[:, ::2, ::2].reshape(len(images), -1).astype(np.float64))
+        fields = [("views", "f4", views.shape[1:]), ("detail", "f4", detail.shape[1:])]
+        described = np.empty(len(images), fields)
+        described["views"], described["detail"] = views, detail
+        return described
 
 
 def copies(faces: Singles) -> list[Singles]:
@@ -106,29 +134,25 @@ def _moved(
     return np.stack([map_coordinates(face, sources, order=1, mode="nearest") for face in faces])
 
 
-def _features_and_copy_scatter(faces: NDArray[Any]) -> tuple[Singles, Floats]:
-    """Each image's features, and the covariance among its copies and their mirror images."""
-    features = []
-    products: Any = 0
-    for run in chunks(len(faces), _IMAGES_AT_ONCE):
-        views = np.stack([gabor_features(copy) for copy in copies(to_working_size(faces[run]))])
-        deviations = views - _symmetric(views.mean(axis=0))
-        products += _products(np.concatenate(deviations)) / len(views)
-        features.append(views[0].copy())  # a slice would keep all the views in memory
-    return np.concatenate(features), products / len(faces)
+def _repeatability(detail: Singles, codes: Positions) -> float:
+    """The mean cosine between images of one subject, less that between images of two."""
+    sums, sizes = _sums(detail, codes), np.bincount(codes)
+    own_pairs, other_pairs = sizes @ (sizes - 1), len(codes) ** 2 - sizes @ sizes
+    if not own_pairs or not other_pairs:
+        return 0.0
+    own = (np.sum(sums**2) - np.sum(detail**2, dtype=np.float64)) / own_pairs
+    other = (np.sum(sums.sum(axis=0) ** 2) - np.sum(sums**2)) / other_pairs
+    return max(0.0, float(own - other))
 
 
-def _within(features: Singles, labels: NDArray[Any]) -> Floats:
-    """The covariance within subjects, shrunk towards zero where few have a second image."""
-    _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    shares = features / sizes[codes].reshape(-1, 1, 1, 1, 1).astype(np.float32)
-    means = np.zeros_like(features[: len(sizes)])
-    np.add.at(means, codes, shares)
-    return _products(features - means[codes]) / (len(features) - len(sizes) + _HALF_TRUST)
+def _sums(rows: Singles, codes: Positions) -> Floats:
+    """The sum of each subject's rows."""
+    starts = np.searchsorted(np.sort(codes), np.arange(codes.max() + 1))
+    return np.add.reduceat(rows[np.argsort(codes, kind="stable")], starts, dtype=np.float64)
 
 
-def _products(deviations: Singles) -> Floats:
-    rows = deviations.reshape(len(deviations), -1).astype(np.float64)
+def _products(deviations: NDArray[Any]) -> Floats:
+    rows = deviations.astype(np.float64, copy=False)
     return rows.T @ rows
 
 

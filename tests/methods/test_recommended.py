@@ -5,14 +5,16 @@ import pickle
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
+from skimage.feature import local_binary_pattern
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from facepca import InputError, load_faces
+from facepca import InputError, load_faces, make_recognizer
 from facepca.matching import unit_rows
-from facepca.methods.gabor import ORIENTATIONS, gabor_features, mirrored, to_working_size
+from facepca.methods.described import with_area
+from facepca.methods.gabor import ORIENTATIONS, WORKING_AREA, gabor_features, mirrored
 from facepca.methods.recommended import RecommendedSpace
 
 
@@ -62,7 +64,7 @@ def test_stripes_excite_their_own_orientation():
 @pytest.mark.parametrize("shape", [(20, 16), (243, 320)])
 def test_any_size_keeps_its_proportions_and_blanks_stay_finite(shape):
     blanks = np.stack([np.zeros(shape, np.uint8), np.full(shape, 200, np.uint8)])
-    _, height, width = to_working_size(blanks).shape
+    _, height, width = with_area(blanks, WORKING_AREA).shape
     assert height / width == pytest.approx(shape[0] / shape[1], rel=0.02)
     space = RecommendedSpace().fit(blanks, ["a", "b"])
     for images in (blanks, textures(2, *shape)):
@@ -88,7 +90,7 @@ def test_bad_input_is_explained():
     space = RecommendedSpace().fit(images, subjects)
     with pytest.raises(InputError, match="fitted on"):
         space.transform(images[:, 1:])
-    with pytest.raises(InputError, match="n, height, width"):
+    with pytest.raises(InputError, match="one image"):
         space.transform(images[0])
     with pytest.raises(InputError, match="NaN"):
         space.fit(images * np.nan, subjects)
@@ -96,3 +98,43 @@ def test_bad_input_is_explained():
         space.fit(images, ["a"])
     with pytest.raises(InputError, match="positive"):
         RecommendedSpace(0).fit(images, subjects)
+
+
+@pytest.mark.parametrize("name", ["recommended", "tan_triggs", "lbp"])
+def test_descriptions_depend_on_each_image_alone_and_give_the_same_vectors(name):
+    images, subjects = textures(5), list("aabbc")
+    space = make_recognizer(name).space
+    described = space.describe(images)
+    shared = clone(space).fit_described(described[:4], subjects[:4])
+    direct = space.fit(images[:4], subjects[:4]).transform(images[4:])
+    np.testing.assert_allclose(shared.transform_described(described[4:]), direct, atol=1e-4)
+
+
+def test_fine_detail_counts_as_far_as_it_repeats():
+    people = textures(4, 96, 84).repeat(3, axis=0)
+    noisy = people + np.random.default_rng(1).normal(0, 5, people.shape)
+    moved = np.array([np.roll(image, 5 * n, axis=0) for n, image in enumerate(noisy)])
+    subjects = np.arange(12) // 3
+    space = RecommendedSpace().fit(noisy, subjects)
+    detail = space.describe(noisy)["detail"]
+    cosines, same = detail @ detail.T, subjects[:, None] == subjects
+    gap = cosines[same & ~np.eye(12, dtype=bool)].mean() - cosines[~same].mean()
+    assert space.detail_ == pytest.approx(gap, abs=1e-5) and gap > 0.7
+    assert RecommendedSpace().fit(moved, subjects).detail_ < 0.05
+    assert RecommendedSpace().fit(noisy[::3], subjects[::3]).detail_ == 0
+
+
+def test_tan_and_triggs_see_through_a_deep_shadow():
+    faces = textures(2, 96, 84)
+    shadowed = faces * np.geomspace(0.02, 1, 84)
+    distances = make_recognizer("tan_triggs").fit(faces, ["a", "b"]).distances(shadowed)
+    assert distances.diagonal().max() < 0.05 and distances[0, 1] > 0.8
+
+
+def test_lbp_holds_each_cell_s_histogram_and_ignores_contrast():
+    face = np.rint(textures(1, 96, 84)).astype(np.uint8)
+    space = make_recognizer("lbp").space
+    patterns = local_binary_pattern(face[0], 8, 2, "nri_uniform")[12:24, :11]
+    shares = np.histogram(patterns, np.arange(60))[0] / patterns.size
+    np.testing.assert_allclose(space.describe(face)[0, 8] ** 2, shares, atol=1e-6)
+    assert np.abs(space.describe(face * 2.0) - space.describe(face)).max() == 0
