@@ -10,6 +10,16 @@ from .matches import distance_matrix as distance_matrix
 from .matches import match_curves as match_curves
 from .matches import right_and_wrong as right_and_wrong
 from .matches import subjects as subjects
+from .primer import average_and_eigenfaces as average_and_eigenfaces
+from .primer import both_spectra as both_spectra
+from .primer import exposure as exposure
+from .primer import few_against_many as few_against_many
+from .primer import image_as_vector as image_as_vector
+from .primer import principal_axes as principal_axes
+from .primer import rebuilding_errors as rebuilding_errors
+from .primer import subjects_in_a_plane as subjects_in_a_plane
+from .primer import variance_kept as variance_kept
+from .primer import weighted_sum as weighted_sum
 from .splits import among_random_splits as among_random_splits
 from .splits import each_label_tested as each_label_tested
 from .splits import two_splits as two_splits
