@@ -1,4 +1,8 @@
-"""Choosing images by number ("3-6", [1, 2]), label ("view=left") or a glob on names ("fa/*")."""
+"""Choosing images by number ("3-6", [1, 2]), label ("view=left") or a glob on names ("fa/*").
+
+"first 50 subjects" and "last 50 subjects" count in the set's order. "A except B" picks what A
+does, without what B picks among those.
+"""
 
 import fnmatch
 import re
@@ -14,6 +18,8 @@ from facepca.base import InputError, unknown
 Selector: TypeAlias = str | int | Iterable[str | int]
 
 _RANGE = re.compile(r"(\d{1,15})(?:-(\d{1,15}))?")
+_EXCEPT = re.compile(r"(.*?)(?:^|\s)except\s+(.+)", re.IGNORECASE | re.DOTALL)
+_END = re.compile(r"(?:the\s+)?(first|last)\s+(\d{1,15})\s+(?:subjects?|people)", re.IGNORECASE)
 
 
 def _number_ranges(selector: Selector) -> list[tuple[int, int]] | None:
@@ -41,10 +47,35 @@ def select(
     chosen = np.zeros(len(names), dtype=bool)
     for part in _parts(selector):
         found = match_glob(part, names)
-        if not found.any() and (label := re.fullmatch(r"\s*(\w+)\s*=(.+)", part)):
-            found = _labelled(label[1], label[2], labels)
-        chosen |= found
+        chosen |= found if found.any() else _described(part.strip(), numbers, names, labels)
     return chosen
+
+
+def _described(
+    text: str, numbers: NDArray[Any], names: NDArray[Any], labels: Mapping[str, NDArray[Any]]
+) -> NDArray[np.bool_]:
+    """The images that text picks if it is no glob. A name is tried first, so any file can be."""
+    if both := _EXCEPT.fullmatch(text):
+        kept = select(both[1].strip() or "*", numbers, names, labels)
+        if kept.any():
+            among = {kind: values[kept] for kind, values in labels.items()}
+            dropped = select(both[2], numbers[kept], names[kept], among)
+            if not dropped.any():  # a slip here would leave in what was meant to go
+                raise InputError(
+                    f"In {text!r}, nothing fits {both[2]!r}. After 'except' give image numbers, "
+                    "a label such as 'subject=s1,s2', a glob, or 'first 50 subjects'."
+                )
+            kept[kept] = ~dropped
+        return kept
+    if end := _END.fullmatch(text):
+        people = list(dict.fromkeys(labels["subject"].tolist()))
+        if int(end[2]) > len(people):
+            raise InputError(f"{text!r} asks for more subjects than the {len(people)} there are.")
+        ordered = people if end[1].lower() == "first" else people[::-1]
+        return np.isin(labels["subject"], ordered[: int(end[2])])
+    if label := re.fullmatch(r"(\w+)\s*=(.+)", text):
+        return _labelled(label[1], label[2], labels)
+    return np.zeros(len(names), dtype=bool)
 
 
 def _labelled(kind: str, values: str, labels: Mapping[str, NDArray[Any]]) -> NDArray[np.bool_]:

@@ -41,6 +41,8 @@ from .statistics import scores as scores
 from .strangers import OpenSet as OpenSet
 from .strangers import Strangers as Strangers
 from .strangers import open_set as open_set
+from .verification import Intruders as Intruders
+from .verification import Trial as Trial
 from .verification import Verification as Verification
 from .verification import cumulative_match as cumulative_match
 from .verification import equal_error_interval as equal_error_interval

@@ -1,3 +1,12 @@
+from .biometrics import baseline as baseline
+from .biometrics import changed_settings as changed_settings
+from .biometrics import claim_curves as claim_curves
+from .biometrics import claim_distances as claim_distances
+from .biometrics import confused as confused
+from .biometrics import intruder_roc as intruder_roc
+from .biometrics import open_set as open_set
+from .biometrics import short_lists as short_lists
+from .biometrics import three_protocols as three_protocols
 from .face_space import average_face as average_face
 from .face_space import eigenfaces as eigenfaces
 from .face_space import eigenvalues as eigenvalues

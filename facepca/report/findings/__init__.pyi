@@ -1,3 +1,5 @@
+from .biometrics import beyond_accuracy as beyond_accuracy
+from .biometrics import named_changes as named_changes
 from .experiments import course as course
 from .experiments import distances as distances
 from .experiments import identification as identification
