@@ -6,18 +6,15 @@ from typing import Any, NamedTuple
 from facepca.base import unknown
 from facepca.eigenfaces import Eigenfaces
 from facepca.methods.discriminants import Fisherfaces, RegularisedFisherfaces
-from facepca.methods.pixels import Pixels, RandomProjection
+from facepca.methods.kernels import KernelEigenfaces
+from facepca.methods.pixels import Pixels, RandomProjection, StandardPixels
 from facepca.methods.probabilistic import ProbabilisticPCA
 from facepca.methods.recognizer import Recognizer
 from facepca.methods.recommended import RecommendedSpace
 from facepca.methods.regions import FEATURES, WHOLE_FACE, Regions, grid
+from facepca.methods.subspaces import SubspaceRecognizer
 from facepca.methods.textures import LocalBinaryPatterns, TanTriggs
-from facepca.methods.variants import (
-    IndependentComponents,
-    KernelEigenfaces,
-    LaterEigenfaces,
-    LocalFeatures,
-)
+from facepca.methods.variants import IndependentComponents, LaterEigenfaces, LocalFeatures
 from facepca.methods.views import ViewRecognizer
 
 
@@ -26,21 +23,37 @@ class Method(NamedTuple):
     description: str
     make: Callable[[], Recognizer]
     developed_on: tuple[str, ...] = ()  # the sets that shaped it; named wherever its figures are
+    notebook: str | None = None  # one of its own, in which case `methods` runs it only if asked
 
 
 RECOGNIZERS: dict[str, Method] = {
     "pixels": Method(
         "pixels", "The grey levels as they are", lambda: Recognizer(Pixels(), "euclidean")
     ),
+    "correlation": Method(
+        "correlation",
+        "The grey levels, with each image's brightness and contrast taken out",
+        lambda: Recognizer(StandardPixels(), "cosine"),
+    ),
     "eigenfaces": Method(
         "eigenfaces",
         "Coefficients of the leading eigenfaces",
         lambda: Recognizer(Eigenfaces(50, clip_to_rank=True), "mahalanobis"),
     ),
+    "eigenfaces_euclidean": Method(
+        "eigenfaces, Euclidean",
+        "Coefficients of the leading eigenfaces",
+        lambda: Recognizer(Eigenfaces(50, clip_to_rank=True), "euclidean"),
+    ),
     "without_first_three": Method(
         "without first three",
         "Eigenfaces from the fourth on",
         lambda: Recognizer(LaterEigenfaces(), "euclidean"),
+    ),
+    "linear_subspace": Method(
+        "linear subspace",
+        "A subspace for each subject, from that subject's gallery images",
+        lambda: SubspaceRecognizer(Pixels(), "euclidean"),
     ),
     "fisherfaces": Method(
         "Fisherfaces",
@@ -84,16 +97,19 @@ RECOGNIZERS: dict[str, Method] = {
         "view-based",
         "One eigenspace per view",
         lambda: ViewRecognizer(Eigenfaces(20, clip_to_rank=True), "euclidean"),
+        notebook="views",
     ),
     "eigenfeatures": Method(
         "eigenfeatures",
         "Eigenspaces of the whole face, the eyes, the nose and the mouth",
         lambda: Recognizer(Regions((WHOLE_FACE, *FEATURES.values())), "cosine"),
+        notebook="eigenfeatures",
     ),
     "patches": Method(
         "patches",
         "A 4 × 4 grid of eigenspaces",
         lambda: Recognizer(Regions(grid(4, 4)), "cosine"),
+        notebook="eigenfeatures",
     ),
     "tan_triggs": Method(
         "Tan and Triggs",

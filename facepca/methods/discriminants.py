@@ -1,61 +1,71 @@
 """Fisherfaces: the directions along which subjects differ most, against their own variation."""
 
 import warnings
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import linalg
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from facepca._types import Floats
+from facepca._types import Floats, Positions
 from facepca.base import InputError
 from facepca.eigenfaces import Eigenfaces
 from facepca.matching import unit_rows
-from facepca.methods.variants import LinearSpace
+from facepca.methods.space import LinearSpace
 
 
-class Fisherfaces(LinearSpace):
+class _Discriminants(LinearSpace):
+    isotropic = True
+
+    def _reduce(self, X: ArrayLike, y: ArrayLike, k: int) -> tuple[Floats, Positions]:
+        """Fit K eigenfaces. Returns the coefficients, and the subjects numbered from 0."""
+        _, first, codes = np.unique(y, return_index=True, return_inverse=True)
+        if 2 <= len(first) < len(codes):
+            self.eigenfaces_ = Eigenfaces(k, clip_to_rank=True).fit(X)
+            coefficients = self.eigenfaces_.transform(X)
+            if not np.allclose(coefficients, coefficients[first[codes]]):
+                return coefficients, codes
+        raise InputError(
+            "Fisherfaces need at least two subjects, and a second training image of at least one "
+            "that differs from the first."
+        )
+
+
+class Fisherfaces(_Discriminants):
     """PCA to M − c dimensions, then the c − 1 discriminants, each of length 1."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        images, subjects = _sizes(y)
-        self.eigenfaces_ = Eigenfaces(images - subjects, clip_to_rank=True).fit(X)
-        lda = _discriminants(self.eigenfaces_.transform(X), y, solver="svd")
+        coefficients, codes = self._reduce(X, y, np.size(y) - len(np.unique(y)))
+        with warnings.catch_warnings():
+            # A subject with one image adds nothing to the within-class scatter, which is right.
+            warnings.filterwarnings("ignore", "Only one sample|The number of unique classes")
+            lda = LinearDiscriminantAnalysis().fit(coefficients, codes)
         # Left whitened by the nearly singular within-class scatter, they would magnify noise.
-        self.weights_ = unit_rows(lda[: subjects - 1])
+        self.weights_ = unit_rows(lda.scalings_.T[: codes.max()])
         return self
 
 
-class RegularisedFisherfaces(LinearSpace):
-    """Discriminants with the within-class scatter shrunk towards a multiple of the identity."""
+class RegularisedFisherfaces(_Discriminants):
+    """The c − 1 directions w with the largest wᵀ S_B w / wᵀ S w, each scaled to wᵀ S w = 1.
+
+    S = (1 − shrinkage) S_W + shrinkage · (trace(S_W) / K) · I, in the space of K eigenfaces.
+    """
 
     def __init__(self, n_components: int = 200, shrinkage: float = 0.5) -> None:
         self.n_components = n_components
         self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        _, subjects = _sizes(y)
-        self.eigenfaces_ = Eigenfaces(self.n_components, clip_to_rank=True).fit(X)
-        coefficients = self.eigenfaces_.transform(X)
-        lda = _discriminants(coefficients, y, solver="eigen", shrinkage=self.shrinkage)
-        self.weights_ = lda[: subjects - 1]
+        if not 0 < self.shrinkage <= 1:
+            raise InputError(f"shrinkage must be above 0 and at most 1, not {self.shrinkage!r}.")
+        coefficients, codes = self._reduce(X, y, self.n_components)
+        m, k = coefficients.shape
+        sums = np.zeros((codes.max() + 1, k))
+        np.add.at(sums, codes, coefficients)
+        means = (sums / np.bincount(codes)[:, None])[codes]
+        between, within = (part.T @ part / m for part in (means, coefficients - means))
+        # scikit-learn's LDA would shrink S_B too.
+        shrunk = (1 - self.shrinkage) * within + self.shrinkage * within.trace() / k * np.eye(k)
+        self.weights_ = linalg.eigh(between, shrunk)[1].T[::-1][: codes.max()]
         return self
-
-
-def _sizes(labels: ArrayLike) -> tuple[int, int]:
-    images, subjects = np.size(labels), len(np.unique(labels))
-    if subjects < 2 or images == subjects:
-        raise InputError(
-            "Fisherfaces need at least two subjects, and a second training image of at least one."
-        )
-    return images, subjects
-
-
-def _discriminants(coefficients: Floats, labels: ArrayLike, **settings: Any) -> Floats:
-    _, first, codes = np.unique(labels, return_index=True, return_inverse=True)
-    if np.allclose(coefficients, coefficients[first[codes]]):
-        raise InputError("Fisherfaces need two different training images of at least one subject.")
-    with warnings.catch_warnings():
-        # A subject with one image adds nothing to the within-class scatter, which is right.
-        warnings.filterwarnings("ignore", "Only one sample|The number of unique classes")
-        return LinearDiscriminantAnalysis(**settings).fit(coefficients, codes).scalings_.T

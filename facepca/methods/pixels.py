@@ -8,11 +8,15 @@ from sklearn.random_projection import GaussianRandomProjection
 
 from facepca._types import Floats
 from facepca.base import whole
+from facepca.eigenfaces import standardize_images
 from facepca.methods.space import Space
 
 
 class Pixels(Space):
     """Each image as one long vector."""
+
+    learns = False
+    isotropic = True
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         self._images(X, fitting=True, rows=True)
@@ -22,8 +26,20 @@ class Pixels(Space):
         return self._rows(X)
 
 
+class StandardPixels(Pixels):
+    """Each image with mean 0 and deviation 1. The cosine of two is their correlation."""
+
+    isotropic = False
+
+    def transform(self, X: ArrayLike) -> Floats:
+        images = self._images(X, rows=True)
+        return standardize_images(images.reshape(len(images), -1))
+
+
 class RandomProjection(Space):
     """Gaussian random directions, which keep distances roughly as they are."""
+
+    learns = False
 
     def __init__(self, n_components: int = 100, random_state: int = 0) -> None:
         self.n_components = n_components
@@ -31,8 +47,8 @@ class RandomProjection(Space):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         one = self._images(X, fitting=True, rows=True)[0].reshape(1, -1)
-        dimensions = min(whole("n_components", self.n_components), one.size)
-        projection = GaussianRandomProjection(dimensions, random_state=self.random_state)
+        self.n_components_ = min(whole("n_components", self.n_components), one.size)
+        projection = GaussianRandomProjection(self.n_components_, random_state=self.random_state)
         self.components_ = projection.fit(one.astype(np.float64)).components_
         return self
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from facepca._types import Floats
 from facepca.base import InputError, whole
-from facepca.eigenfaces import Eigenfaces
+from facepca.eigenfaces import Eigenfaces, Spectrum
 from facepca.methods.space import Space
 
 
@@ -21,7 +21,8 @@ class ProbabilisticPCA(Space):
 
     Attributes
     ----------
-    eigenfaces_ : The principal directions of the variation.
+    components_ : (K, D) The principal directions of the variation.
+    variances_ : (K,) λ, the variance along each.
     noise_variance_ : ρ, the mean of the eigenvalues that are left out.
     """
 
@@ -31,37 +32,43 @@ class ProbabilisticPCA(Space):
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         rows = self._rows(X, fitting=True)
         self.mean_ = rows.mean(axis=0)
-        variation = rows if y is None else _within_subjects(rows, y)
-        if y is not None and np.linalg.matrix_rank(variation[:50]) < 2 and len(self.shape_) == 2:
+        spectrum = _spectrum(rows if y is None else _within_subjects(rows, y))
+        if spectrum is None and y is not None and len(self.shape_) == 2:
             mirrored = rows.reshape(-1, *self.shape_)[:, :, ::-1].reshape(rows.shape)
-            variation = np.vstack([rows - mirrored, mirrored - rows]) / 2
-        model = Eigenfaces(2 * whole("n_components", self.n_components), clip_to_rank=True)
-        if len(variation) < 3 or model.fit(variation).n_components_ < 2:
+            spectrum = _spectrum(np.vstack([rows - mirrored, mirrored - rows]) / 2)
+        if spectrum is None:
             raise InputError("Probabilistic PCA needs images that vary in at least two ways.")
         # At most half of the rank is kept, so that ρ has something to average.
-        self.eigenfaces_ = model.truncated(model.n_components_ // 2)
-        left_out = rows.shape[1] - self.eigenfaces_.n_components_
-        self.noise_variance_ = 2 * self.eigenfaces_.error_ / left_out
+        self.n_components_ = k = min(whole("n_components", self.n_components), spectrum.rank // 2)
+        self.components_ = spectrum.eigenfaces(slice(k))
+        self.variances_ = spectrum.eigenvalues[:k]
+        self.noise_variance_ = spectrum.eigenvalues[k:].sum() / (rows.shape[1] - k)
         return self
-
-    @property
-    def components_(self) -> Floats:
-        return self.eigenfaces_.components_
 
     def transform(self, X: ArrayLike) -> Floats:
         """Each image's deviation from the average, whitened by the model's covariance."""
-        deviations, noise = self._rows(X) - self.mean_, np.sqrt(self.noise_variance_)
-        shrink = 1 - noise / np.sqrt(self.eigenfaces_.eigenvalues_)
+        deviations, noise = self._rows(X), np.sqrt(self.noise_variance_)
+        deviations -= self.mean_
+        shrink = 1 - noise / np.sqrt(self.variances_)
         deviations -= (deviations @ self.components_.T * shrink) @ self.components_
-        return deviations / noise
+        deviations /= noise
+        return deviations
 
     def score_samples(self, X: ArrayLike) -> Floats:
         """The log-likelihood of each image."""
-        whitened, eigenvalues = self.transform(X), self.eigenfaces_.eigenvalues_
+        whitened, eigenvalues = self.transform(X), self.variances_
         left_out = whitened.shape[1] - len(eigenvalues)
         log_volume = np.log(2 * np.pi * eigenvalues).sum()
         log_volume += left_out * np.log(2 * np.pi * self.noise_variance_)
         return -(np.vecdot(whitened, whitened) + log_volume) / 2
+
+
+def _spectrum(variation: Floats) -> Spectrum | None:
+    """None unless the rows vary in two ways."""
+    if len(variation) < 3:
+        return None
+    spectrum = Eigenfaces().spectrum(variation)
+    return spectrum if spectrum.rank >= 2 else None
 
 
 def _within_subjects(rows: Floats, subjects: ArrayLike) -> Floats:

@@ -5,12 +5,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from facepca._images import checked_images
 from facepca._types import Floats
 from facepca.base import InputError, count
 from facepca.matching import check_metric, column_chunks, distances_between, first_nearest
+from facepca.methods.pixels import Pixels
 
 
 class Recognizer(ClassifierMixin, BaseEstimator):
@@ -19,6 +21,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     space : Any scikit-learn transformer from (n, height, width) images to (n, d) vectors.
+        One that takes only tables, as scikit-learn's own do, gets each image as a flat row.
     metric : The distance there. The two whitened ones need the space to have `eigenvalues_`.
 
     Attributes
@@ -38,18 +41,26 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         subjects = labels_for(X, y)
         self.shape_ = checked_images(X, rows=True).shape[1:]
         self.space_ = clone(self.space)
-        return self._remember(self.space_.fit_transform(X, subjects), subjects)
+        try:
+            points = self.space_.fit_transform(X, subjects)
+        except ValueError as error:
+            # No tag tells this beforehand: any step of a pipeline may be the one that flattens.
+            if "array with dim 3" not in str(error):
+                raise
+            self.space_ = on_rows(clone(self.space))
+            points = self.space_.fit_transform(X, subjects)
+        return self._remember(_vectors(points), subjects)
 
     def enroll(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Replace the gallery. The space stays as it is."""
         check_is_fitted(self)
-        return self._remember(self.space_.transform(X), labels_for(X, y))
+        return self._remember(self._points(X), labels_for(X, y))
 
     def distances(self, X: ArrayLike) -> Floats:
         """The (gallery, test) distances."""
         check_is_fitted(self)
         eigenvalues = getattr(self.space_, "eigenvalues_", None)
-        return distances_between(self.gallery_, self.space_.transform(X), self.metric, eigenvalues)
+        return distances_between(self.gallery_, self._points(X), self.metric, eigenvalues)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The subject of each image's nearest gallery image."""
@@ -59,9 +70,23 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         nearest = [first_nearest(self.distances(images[run])) for run in parts]
         return self.subjects_[np.concatenate(nearest or [np.empty(0, dtype=np.intp)])]
 
+    def _points(self, X: ArrayLike) -> Floats:
+        return _vectors(self.space_.transform(X))
+
     def _remember(self, gallery: Any, subjects: NDArray[Any]) -> Self:
         self.gallery_, self.subjects_, self.classes_ = gallery, subjects, np.unique(subjects)
         return self
+
+
+def on_rows(transformer: Any) -> Any:
+    """The transformer behind a step that turns each image into a row of floats on 0-255."""
+    return make_pipeline(Pixels(), transformer)
+
+
+def _vectors(points: Any) -> Floats:
+    """Whatever a transformer gives, as rows of floats: whole numbers would overflow."""
+    dense = np.asarray(points.toarray() if hasattr(points, "toarray") else points, np.float64)
+    return dense.reshape(len(dense), -1)
 
 
 def labels_for(images: Any, labels: ArrayLike, kind: str = "subject") -> NDArray[Any]:

@@ -9,10 +9,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from facepca._images import checked_images
 from facepca._types import Floats
+from facepca.eigenfaces import Eigenfaces
 
 
 class Space(TransformerMixin, BaseEstimator):
-    """A map from images to vectors, which refuses images of another shape than it has seen."""
+    """A map from images to vectors, which refuses images of another shape than it has seen.
+
+    Two promises let a study of many splits share its work, with the same results:
+
+    learns : False if the map depends on the shape of the training images alone.
+    isotropic : True if only lengths and angles among the images matter, and no single pixel.
+    """
+
+    learns = True
+    isotropic = False
 
     def _images(self, X: ArrayLike, fitting: bool = False, rows: bool = False) -> NDArray[Any]:
         """The checked images. With `rows`, they may come flattened."""
@@ -26,3 +36,22 @@ class Space(TransformerMixin, BaseEstimator):
     def _rows(self, X: ArrayLike, fitting: bool = False) -> Floats:
         images = self._images(X, fitting, rows=True)
         return images.reshape(len(images), -1).astype(np.float64)
+
+
+class LinearSpace(Space):
+    """Eigenface coefficients, then one matrix: `fit` sets `eigenfaces_` and `weights_` (d, K)."""
+
+    eigenfaces_: Eigenfaces
+    weights_: Floats
+
+    def transform(self, X: ArrayLike) -> Floats:
+        return self.eigenfaces_.transform(X) @ self.weights_.T
+
+    @property
+    def n_components_(self) -> int:
+        return len(self.weights_)
+
+    @property
+    def components_(self) -> Floats:
+        """(d, D) The pictures that a face's deviation from the average is multiplied by."""
+        return self.weights_ @ self.eigenfaces_.components_

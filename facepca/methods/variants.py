@@ -1,4 +1,4 @@
-"""Close relatives of eigenfaces, which use no labels. Each keeps the rank if K is above it."""
+"""Other bases for the face space, found without labels. Each keeps the rank if K is above it."""
 
 import warnings
 from typing import Self
@@ -6,33 +6,18 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.decomposition import FastICA, KernelPCA
+from sklearn.decomposition import FastICA
 from sklearn.exceptions import ConvergenceWarning
 
-from facepca._types import Floats
-from facepca.base import InputError, unknown, whole
+from facepca.base import InputError, whole
 from facepca.eigenfaces import Eigenfaces
-from facepca.methods.space import Space
-
-
-class LinearSpace(TransformerMixin, BaseEstimator):
-    """Eigenface coefficients, then one matrix: `fit` sets `eigenfaces_` and `weights_` (d, K)."""
-
-    eigenfaces_: Eigenfaces
-    weights_: Floats
-
-    def transform(self, X: ArrayLike) -> Floats:
-        return self.eigenfaces_.transform(X) @ self.weights_.T
-
-    @property
-    def components_(self) -> Floats:
-        """(d, D) The pictures that a face's deviation from the average is multiplied by."""
-        return self.weights_ @ self.eigenfaces_.components_
+from facepca.methods.space import LinearSpace
 
 
 class LaterEigenfaces(LinearSpace):
     """The K eigenfaces that follow the first few, which mostly carry lighting."""
+
+    isotropic = True
 
     def __init__(self, n_components: int = 50, skip: int = 3) -> None:
         self.n_components = n_components
@@ -53,6 +38,8 @@ class LaterEigenfaces(LinearSpace):
 
 class IndependentComponents(LinearSpace):
     """The whitened coefficients, turned until they are as independent as FastICA can make them."""
+
+    isotropic = True
 
     def __init__(self, n_components: int = 50, random_state: int = 0) -> None:
         self.n_components = n_components
@@ -82,38 +69,3 @@ class LocalFeatures(LinearSpace):
         self.points_ = linalg.qr(basis, mode="r", pivoting=True)[1][: len(basis)]
         self.weights_ = basis[:, self.points_].T / np.sqrt(self.eigenfaces_.eigenvalues_)
         return self
-
-
-class KernelEigenfaces(Space):
-    """Kernel PCA, with the kernel's width set by the training set's own spread."""
-
-    def __init__(self, kernel: str = "gaussian", n_components: int = 50, degree: int = 2) -> None:
-        self.kernel = kernel
-        self.n_components = n_components
-        self.degree = degree
-
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
-        rows = self._rows(X, fitting=True)
-        self.mean_ = rows.mean(axis=0)
-        rows -= self.mean_
-        spread = 2 * np.vecdot(rows, rows).mean()  # the mean squared distance between two faces
-        if spread == 0:
-            raise InputError("The training images are all identical, so they have no eigenfaces.")
-        kernels = {
-            "gaussian": {"kernel": "rbf", "gamma": 1 / (2 * spread)},
-            "polynomial": {"kernel": "poly", "gamma": 1 / spread, "degree": self.degree},
-        }
-        if self.kernel not in kernels:
-            raise unknown("kernel", self.kernel, kernels)
-        self.pca_ = KernelPCA(
-            min(whole("n_components", self.n_components), len(rows) - 1),
-            eigen_solver="dense",
-            remove_zero_eig=True,
-            copy_X=False,
-            **kernels[self.kernel],
-        ).fit(rows)
-        self.eigenvalues_ = self.pca_.eigenvalues_ / len(rows)
-        return self
-
-    def transform(self, X: ArrayLike) -> Floats:
-        return self.pca_.transform(self._rows(X) - self.mean_)

@@ -17,6 +17,11 @@ from .evaluation import nested_models as nested_models
 from .projection import compare_projections as compare_projections
 from .projection import panels as panels
 from .protocols import second_split as second_split
+from .rivals import Standings as Standings
+from .rivals import by_condition as by_condition
+from .rivals import contest as contest
+from .schedule import Schedule as Schedule
+from .schedule import plan_tests as plan_tests
 from .splits import Roles as Roles
 from .splits import Split as Split
 from .splits import draw_subjects as draw_subjects
@@ -43,6 +48,7 @@ from .strangers import Strangers as Strangers
 from .strangers import open_set as open_set
 from .verification import Intruders as Intruders
 from .verification import Trial as Trial
+from .stress import StressTest as StressTest
 from .verification import Verification as Verification
 from .verification import cumulative_match as cumulative_match
 from .verification import equal_error_interval as equal_error_interval

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from facepca.base import unknown
+from facepca.base import InputError, unknown
 from facepca.faces import FaceSet, natural_key
 from facepca.matching import Matches
 from facepca.methods.regions import Region
-from facepca.studies.splits import generator
+from facepca.studies.splits import Roles, generator
 
 Image: TypeAlias = NDArray[np.float32]
 
-_PLAIN = ("straight", "frontal", "front", "neutral", "normal", "open")
+_PLAIN = ("straight", "frontal", "front", "neutral", "normal", "open", "1")
 
 
 def side_light(image: Image, strength: float, rng: np.random.Generator) -> Image:
@@ -96,19 +97,23 @@ def retest(recognizer: Any, gallery: FaceSet, tests: Iterable[FaceSet]) -> list[
 
 def conditions(faces: FaceSet, most: int = 12) -> Iterator[tuple[str, FaceSet, dict[str, FaceSet]]]:
     """For each labelled kind: its plainest label in words, those images, and the others."""
-    for kind, labels in {"view": faces.views, **faces.conditions}.items():
+    for kind, labels in faces.labels.items():
         sizes = Counter(label for label in labels if label is not None)
-        if len(sizes) < 2:
+        if kind in ("subject", "split") or len(sizes) < 2:
             continue
         plain = next(
             (label for label in sizes if label.lower() in _PLAIN), sizes.most_common(1)[0][0]
         )
-        known = faces[labels == plain]
-        enrolled = np.isin(faces.subjects, known.subjects)
-        others = sorted(sizes.keys() - {plain}, key=natural_key)[:most]
-        tests = {label: faces[(labels == label) & enrolled] for label in others}
-        if tests := {label: test for label, test in tests.items() if len(test.people) > 1}:
-            yield f"{kind} “{plain}”", known, tests
+        known = np.flatnonzero(labels == plain)
+        enrolled = np.isin(faces.subjects, faces.subjects[known])
+        tests: dict[str, FaceSet] = {}
+        for label in sorted(sizes.keys() - {plain}, key=natural_key):
+            with suppress(InputError):  # nothing is left to test
+                test = Roles(known, known, np.flatnonzero((labels == label) & enrolled)).of(faces)
+                if len(test.tested) > 1 and len(tests) < most:
+                    tests[label] = test.test
+        if tests:
+            yield f"{kind} “{plain}”", faces[known], tests
 
 
 def _side(rng: np.random.Generator) -> int:

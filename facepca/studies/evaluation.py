@@ -1,23 +1,22 @@
 """Running a recognizer, ours or anybody's, on one split or on many."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from facepca._progress import progress
-from facepca._types import Floats
 from facepca.base import InputError, setting
 from facepca.eigenfaces import Eigenfaces, count_asked_for
 from facepca.faces import FaceSet
 from facepca.matching import Coefficients, Matches, check_metric
-from facepca.methods.recognizer import Recognizer
+from facepca.methods.adapters import as_recognizer
+from facepca.methods.features import Features
 from facepca.scores import Scores
-from facepca.studies.gram import MOST_IMAGES, Gram
+from facepca.studies.shortcuts import Matcher, kept, shortcut
 from facepca.studies.splits import Roles, Split
 
 USUAL_COUNTS = (5, 10, 20, 30, 40, 50)
@@ -89,7 +88,9 @@ def check_counts(counts: Sequence[float], rank: int, images: int) -> None:
 
 def fitted(recognizer: Any, train: FaceSet, gallery: FaceSet) -> Any:
     """A copy of the recognizer that has learnt from `train` and has `gallery` enrolled."""
-    copy = clone(recognizer, safe=False)
+    if isinstance(recognizer, Features):
+        raise InputError("Features that were computed elsewhere cannot describe a new image.")
+    copy = clone(as_recognizer(recognizer), safe=False)
     copy.fit(train.images, train.subjects)
     if gallery is not train:
         copy.enroll(gallery.images, gallery.subjects)
@@ -98,8 +99,19 @@ def fitted(recognizer: Any, train: FaceSet, gallery: FaceSet) -> Any:
 
 def match(recognizer: Any, train: FaceSet, gallery: FaceSet, test: FaceSet) -> Matches:
     """Fit a copy of the recognizer, enrol the gallery and identify the test images."""
-    distances = fitted(recognizer, train, gallery).distances(test.images)
-    return Matches.from_distances(gallery, test, distances)
+    return fit_and_match(recognizer, train, gallery, test)[1]
+
+
+def fit_and_match(
+    recognizer: Any, train: FaceSet, gallery: FaceSet, test: FaceSet
+) -> tuple[Any, Matches]:
+    """`match`, after the fitted copy."""
+    if isinstance(recognizer, Features):
+        known, probes = (recognizer.of(part.names.tolist()) for part in (gallery, test))
+        columns = Coefficients(known, probes, recognizer.metric)
+        return recognizer, Matches.from_columns(gallery, test, columns)
+    ready = fitted(recognizer, train, gallery)
+    return ready, Matches.from_distances(gallery, test, ready.distances(test.images))
 
 
 def evaluate(recognizer: Any, faces: FaceSet, splits: Iterable[Roles]) -> Scores:
@@ -109,38 +121,20 @@ def evaluate(recognizer: Any, faces: FaceSet, splits: Iterable[Roles]) -> Scores
 
 def match_each(recognizer: Any, faces: FaceSet, splits: Iterable[Roles]) -> Iterator[Matches]:
     """The matches of each split in turn. What does not depend on the split is computed once."""
-    splits = list(splits)
-    embed = _shared_work(recognizer, faces, len(splits))
-    for roles in progress(splits, "Fitting and matching splits"):
-        split = Roles(*roles).of(faces)
-        if embed is None:
-            yield match(recognizer, *split)
-            continue
-        points, eigenvalues = embed(split)
-        known, probes = points[split.roles.gallery], points[split.roles.test]
-        columns = Coefficients(known, probes, check_metric(recognizer.metric), eigenvalues)
-        yield Matches.from_columns(split.gallery, split.test, columns)
+    every = [Roles(*roles) for roles in splits]
+    run = matcher(recognizer, faces, every)
+    for roles in progress(every, "Fitting and matching splits"):
+        yield run(roles.of(faces))[1]
 
 
-def _shared_work(
-    recognizer: Any, faces: FaceSet, splits: int
-) -> Callable[[Split], tuple[Floats, Floats | None]] | None:
-    """A quicker way to every face's point in a split's space, where there is one."""
-    if type(recognizer) is not Recognizer:
-        return None
-    space = recognizer.space
-    if hasattr(space, "describe") and splits > 1:
-        return partial(_from_descriptions, space, space.describe(faces.images))
-    plain = type(space) is Eigenfaces and space.standardize in (None, "image")
-    if plain and splits > 2 and len(faces) <= min(MOST_IMAGES, 2 * np.prod(faces.shape)):
-        gram = Gram.of(faces, per_image=space.standardize == "image")
-        return lambda split: gram.fit(space, split.roles.train)
-    return None
+def matcher(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matcher:
+    """The quickest way from one of these splits to the K that it keeps, and its matches."""
 
+    def plainly(split: Split) -> tuple[int | None, Matches]:
+        ready, matches = fit_and_match(recognizer, *split)
+        return kept(ready), matches
 
-def _from_descriptions(space: Any, described: Any, split: Split) -> tuple[Floats, Floats | None]:
-    learnt = clone(space).fit_described(described[split.roles.train], split.train.subjects)
-    return learnt.transform_described(described), getattr(learnt, "eigenvalues_", None)
+    return shortcut(recognizer, faces, splits) or plainly
 
 
 def identify_by_class_mean(

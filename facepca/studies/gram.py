@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 
 from facepca._kernels import Deviations, average, chunks
 from facepca._spectrum import largest_eigenpairs
@@ -58,3 +59,18 @@ class Gram:
         parts = chunks(m)
         coefficients = sum(self.products[train[p]].T @ weights[train[p]] for p in parts)
         return coefficients - np.asarray(coefficients)[train].mean(axis=0), mu[:k] / m
+
+
+def rotated(faces: FaceSet) -> Floats:
+    """The faces turned about the origin, so that n of them need at most n coordinates.
+
+    Every length and angle stays, so a method that sees nothing else gives the same distances.
+    """
+    rows = faces.images.reshape(len(faces), -1)
+    mean = average(rows)
+    along = Deviations(rows, mean).project(mean[None]) + mean @ mean / 2
+    products = Gram.of(faces).products + along
+    products += along.T  # now about the origin
+    rounding = 10 * rows.shape[1] * EPSILON * products.diagonal().max()
+    factor, order, rank, _ = dpstrf(products.T, tol=rounding, lower=True, overwrite_a=True)
+    return np.tril(factor)[np.argsort(order), : max(rank, 1)]

@@ -1,43 +1,182 @@
-"""Several methods on the same data, where some may be unable to run on it."""
+"""Several methods on the same tests, where some may be unable to run."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from facepca._progress import progress
+from facepca._types import Floats
 from facepca.base import InputError
-from facepca.faces import FaceSet
-from facepca.methods import make_recognizer
-from facepca.studies.evaluation import fitted, match
-from facepca.studies.splits import Roles
-from facepca.studies.statistics import Scores
+from facepca.faces import FaceSet, natural_key
+from facepca.matching import Matches
+from facepca.methods.lineup import Lineup, Rival, in_words
+from facepca.scores import Scores, scores
+from facepca.studies.evaluation import fit_and_match, fitted, matcher
+from facepca.studies.schedule import Schedule
+from facepca.studies.shortcuts import Matcher, kept
+from facepca.studies.splits import Split
+from facepca.studies.statistics import Comparison, compare_all
 
 
 class Trial(NamedTuple):
+    """One method on one test."""
+
     scores: Scores | None
-    seconds: float  # for one split
     refusal: str | None = None  # why there are no scores
+    kept: tuple[int, ...] = ()  # each K that a split gave
+    seconds: float | None = None  # for one fit and test, with no work shared
+    basis: Floats | None = None  # the first few vectors of that fit, if they are images
 
 
-def trial(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Trial:
-    """As `evaluate`, but timed, and so without its shortcut for eigenfaces."""
-    started = time.perf_counter()
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """Each method's trial on each test, and its difference from the baseline."""
+
+    lineup: Lineup
+    trials: dict[Any, dict[str, Trial]]  # by test, then by method
+    seed: int = 0
+
+    def scores(self, test: Any) -> dict[str, Scores]:
+        """Those of the methods that could run."""
+        return {name: t.scores for name, t in self.trials[test].items() if t.scores is not None}
+
+    def best(self, test: Any) -> list[str]:
+        """The method with the most right names, and any that tie with it."""
+        hits = {name: found.hits for name, found in self.scores(test).items()}
+        return [name for name in hits if hits[name] == max(hits.values())]
+
+    @cached_property
+    def gains(self) -> dict[Any, dict[str, Comparison]]:
+        """Each method minus the baseline, corrected for the number of methods in that test."""
+        gains = {}
+        for test in self.trials:
+            others = self.scores(test)
+            base = others.pop(self.lineup.baseline, None)
+            pairs = [] if base is None else [(one, base) for one in others.values()]
+            gains[test] = dict(zip(others, compare_all(pairs, self.seed), strict=False))
+        return gains
+
+    def rows(self, key: str) -> list[dict[str, Any]]:
+        """For a record: a row for each method and test, with the test under `key`."""
+        return [
+            {"method": name, key: test, **found.summary()}
+            | {"n_components": max(self.trials[test][name].kept, default=None)}
+            | {"metric": self.lineup.rivals[name].metric, "gain": self.gains[test].get(name)}
+            for test in self.trials
+            for name, found in self.scores(test).items()
+        ]
+
+    @property
+    def refusals(self) -> dict[str, str]:
+        """Why each method that missed a test could not run."""
+        each = (item for found in self.trials.values() for item in found.items())
+        return {name: trial.refusal for name, trial in each if trial.refusal}
+
+
+def contest(lineup: Lineup, schedule: Schedule, seed: int = 0) -> Standings:
+    """Every method on every split of the schedule."""
+    faces, every = schedule.faces, [r for splits in schedule.tests.values() for r in splits]
+
+    def trial(rival: Rival, shared: Callable[[], Matcher], test: Any) -> Trial:
+        splits, ks, found, first = schedule.tests[test], set(), [], Trial(None)
+        if test == schedule.main:
+            split, started = splits[0].of(faces), time.perf_counter()
+            ready, matches = fit_and_match(rival.recognizer, *split)
+            seconds = time.perf_counter() - started
+            first = Trial(None, seconds=seconds, basis=_basis(ready, faces))
+            splits, ks, found = splits[1:], {kept(ready)}, [scores(matches)]
+        for roles in progress(splits, f"Splits for {rival.title}"):
+            k, matches = shared()(roles.of(faces))
+            ks.add(k)
+            found.append(scores(matches))
+        return first._replace(scores=Scores.join(found), kept=tuple(sorted(filter(None, ks))))
+
+    trials: dict[Any, dict[str, Trial]] = {test: {} for test in schedule.tests}
+    for name, rival in progress(lineup.rivals.items(), "Comparing methods"):
+        shared = cache(partial(matcher, rival.recognizer, faces, every))
+        for test in schedule.tests:
+            trials[test][name] = _attempt(rival, partial(trial, rival, shared, test))
+    return checked(Standings(lineup, trials, seed), schedule.main)
+
+
+def by_condition(standings: Standings, split: Split | None) -> dict[str, Standings]:
+    """The standings on one split, taken apart by each kind of label that its test images have."""
+    if split is None:
+        return {}
+    (trials,), found = standings.trials.values(), {}
+    tested = split.test[np.isin(split.test.subjects, split.gallery.subjects)]
+    for kind, labels in tested.labels.items():
+        values = sorted(set(labels.tolist()) - {None}, key=natural_key)
+        if kind not in ("subject", "split") and 2 <= len(values) <= 12:
+            parts = {
+                value: {
+                    name: one._replace(scores=one.scores.where(labels == value))
+                    for name, one in trials.items()
+                    if one.scores is not None
+                }
+                for value in values
+            }
+            found[kind] = replace(standings, trials=parts)
+    return found
+
+
+class Panel:
+    """Methods that learn once from `train` and enrol `gallery`, to be given many test sets."""
+
+    def __init__(self, lineup: Lineup, train: FaceSet, gallery: FaceSet, seed: int = 0) -> None:
+        self.lineup, self.gallery, self.seed = lineup, gallery, seed
+        self.fitted: dict[str, Any] = {
+            name: _attempt(rival, partial(fitted, rival.recognizer, train, gallery))
+            for name, rival in progress(lineup.rivals.items(), "Fitting methods")
+        }
+
+    def test(self, tests: Mapping[Any, FaceSet]) -> Standings:
+        """Every method on each of these sets of test images."""
+        trials = {test: self._trials(tests[test]) for test in progress(tests, "Testing methods")}
+        return Standings(self.lineup, trials, self.seed)
+
+    def _trials(self, test: FaceSet) -> dict[str, Trial]:
+        def trial(ready: Any) -> Trial:
+            if isinstance(ready, Trial):
+                return ready
+            matches = Matches.from_distances(self.gallery, test, ready.distances(test.images))
+            return Trial(scores(matches), kept=tuple(filter(None, [kept(ready)])))
+
+        rivals = self.lineup.rivals
+        return {n: _attempt(rivals[n], partial(trial, ready)) for n, ready in self.fitted.items()}
+
+
+def pooled(each: Iterable[dict[str, Trial]]) -> dict[str, Trial]:
+    """The trials of several tests as those of one. A method that missed any keeps its refusal."""
+    tests, joined = list(each), {}
+    for name, first in tests[0].items():
+        refused = [found[name] for found in tests if found[name].refusal]
+        parts = (s for found in tests if (s := found[name].scores) is not None)
+        joined[name] = refused[0] if refused else first._replace(scores=Scores.join(parts))
+    return joined
+
+
+def _attempt(rival: Rival, work: Callable[[], Any]) -> Any:
+    """What the work gives, or a trial that says why the method cannot run."""
     try:
-        found = Scores.join(match(recognizer, *roles.of(faces)) for roles in splits)
-    except InputError as error:
-        return Trial(None, 0.0, str(error))
-    return Trial(found, (time.perf_counter() - started) / len(splits))
+        return work()
+    except Exception as error:
+        if rival.built_in and not isinstance(error, InputError):
+            raise  # a fault of ours
+        return Trial(None, in_words(error))
 
 
-def fit_each(
-    names: Iterable[str], train: FaceSet, gallery: FaceSet
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """The recognizers that can learn from this training set, and why the others cannot."""
-    ready, refused = {}, {}
-    for name, recognizer in [(name, make_recognizer(name)) for name in names]:
-        try:
-            ready[name] = fitted(recognizer, train, gallery)
-        except InputError as error:
-            if name == "eigenfaces":  # the baseline: without it nothing can be compared
-                raise
-            refused[name] = str(error)
-    return ready, refused
+def checked(standings: Standings, test: Any) -> Standings:
+    if not standings.scores(test):
+        reasons = dict.fromkeys(trial.refusal for trial in standings.trials[test].values())
+        raise InputError(" ".join(["None of the methods can run.", *map(str, reasons)]))
+    return standings
+
+
+def _basis(ready: Any, faces: FaceSet) -> Floats | None:
+    vectors: Any = getattr(getattr(ready, "space_", None), "components_", None)
+    return np.array(vectors[:5]) if np.shape(vectors)[1:] == (np.prod(faces.shape),) else None

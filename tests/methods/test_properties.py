@@ -64,12 +64,29 @@ def test_fisherfaces_solve_the_generalised_eigenproblem(small, name, shrinkage):
             len(matrix)
         )
 
-    expected = linalg.eigh(shrunk(between + within), shrunk(within))[1].T[::-1][:9]
+    expected = linalg.eigh(between, shrunk(within))[1].T[::-1][:9]
     np.testing.assert_allclose(
         abs(1 - cdist(fisher.weights_, expected, "cosine").diagonal()), 1, atol=1e-6
     )
     if not shrinkage:
         np.testing.assert_allclose(np.linalg.norm(fisher.components_, axis=1), 1)
+
+
+def test_correlation_is_one_minus_pearsons_r(small):
+    found = studies.match(make_recognizer("correlation"), small, small[:20], small[10:50])
+    np.testing.assert_allclose(found.distances, 1 - np.corrcoef(rows(small))[:20, 10:50], atol=1e-12)
+
+
+def test_a_linear_subspace_holds_a_matt_face_under_any_light():
+    rng = np.random.default_rng(0)
+    normals, lamps = rng.uniform(0, 1, (4, 1, 30, 3)), rng.uniform(0, 80, (4, 8, 1, 3))
+    images = (normals * lamps).sum(axis=3).reshape(4, 8, 6, 5)
+    known, probes = images[:, :4].reshape(16, 6, 5), images[:, 4:].reshape(16, 6, 5)
+    found = make_recognizer("linear_subspace").fit(known, np.repeat([*"dcba"], 4)).distances(probes)
+    for subject in range(4):
+        expected = np.linalg.lstsq(normals[subject, 0], probes.reshape(16, 30).T)[1] ** 0.5
+        np.testing.assert_allclose(found[4 * subject], expected, atol=1e-4)
+    assert found[:4, :4].max() < 1e-4 < found[4:, :4].min()
 
 
 def test_classic_fisherfaces_are_within_two_points_of_opencvs(orl):

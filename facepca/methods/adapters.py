@@ -1,0 +1,66 @@
+"""Anybody's scikit-learn transformer or classifier as a recognizer."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.pipeline import Pipeline
+
+from facepca._types import Floats
+from facepca.base import InputError
+from facepca.methods.pixels import Pixels
+from facepca.methods.recognizer import Recognizer, labels_for, on_rows
+from facepca.methods.space import Space
+
+
+def as_recognizer(method: Any) -> Any:
+    """A recognizer as it is; a transformer, with the Euclidean distance; or a classifier."""
+    if isinstance(method, type):
+        raise InputError(f"{method.__name__} is a class. Give an object: {method.__name__}().")
+    if hasattr(method, "fit") and hasattr(method, "distances"):
+        return method
+    if isinstance(method, BaseEstimator) and is_classifier(method):
+        return Classifier(method)
+    if isinstance(method, BaseEstimator) and hasattr(method, "transform"):
+        return Recognizer(method if isinstance(method, Space) else on_rows(method))
+    raise InputError(
+        f"An object of type {type(method).__name__} is not a method. Give a scikit-learn "
+        "transformer or classifier, or an object with fit, enroll and distances."
+    )
+
+
+class Classifier(BaseEstimator):
+    """A classifier of flat rows. The gallery holds the known faces, so that is what it learns.
+
+    In a pipeline, the steps before the last learn from the training images instead.
+    """
+
+    def __init__(self, classifier: Any) -> None:
+        self.classifier = classifier
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        whole = clone(self.classifier)
+        *steps, (_, self.last_) = whole.steps if isinstance(whole, Pipeline) else [("", whole)]
+        self.space_ = Pipeline([("pixels as rows", Pixels()), *steps]).fit(X, labels_for(X, y))
+        return self.enroll(X, y)
+
+    def enroll(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self.subjects_ = labels_for(X, y)
+        self.last_ = clone(self.last_).fit(self.space_.transform(X), self.subjects_)
+        return self
+
+    def distances(self, X: ArrayLike) -> Floats:
+        """(gallery, test): minus the score of each gallery image's subject."""
+        rows, classes = self.space_.transform(X), self.last_.classes_
+        named = classes[:, None] == self.last_.predict(rows)
+        score = getattr(self.last_, "decision_function", getattr(self.last_, "predict_proba", None))
+        scores = np.asarray(score(rows) if score else named.T, dtype=np.float64).T
+        if scores.ndim == 1:  # for two subjects, that of the second
+            scores = np.stack([-scores, scores])
+        if scores.shape != named.shape:  # such as one for each pair of subjects
+            scores = named.astype(np.float64)
+        # `predict` has the last word: a vote can go against the highest score.
+        best = scores.max(axis=0)
+        scores = np.where(named, best + 1e-9 * (1 + abs(best)), scores)
+        return -scores[np.argmax(classes == self.subjects_[:, None], axis=1)]

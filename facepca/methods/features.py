@@ -1,0 +1,78 @@
+"""Features that were computed elsewhere, such as a network's embeddings, joined by name."""
+
+import os
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facepca._types import Floats
+from facepca.base import InputError, count, some
+from facepca.matching import check_metric
+
+_SAVE = "Write it with np.savez(file, names=list_of_str, features=array)."
+
+
+class Features:
+    """A vector for each image's name, and the distance between vectors. Nothing is learnt.
+
+    A name is that in `FaceSet.names`, or any longer path that ends with it.
+    """
+
+    def __init__(self, names: ArrayLike, features: ArrayLike, metric: str = "cosine") -> None:
+        listed, self.vectors = np.ravel(names).tolist(), np.asarray(features)
+        self.metric, shape = check_metric(metric), self.vectors.shape
+        if len(shape) != 2 or shape[0] != len(listed) or not shape[1]:
+            raise InputError(
+                f"There are {count(len(listed), 'name')}, so the features must have the shape "
+                f"({len(listed)}, d), not {shape}."
+            )
+        if self.vectors.dtype.kind not in "buif":
+            raise InputError(f"The features must be numbers, not {self.vectors.dtype}.")
+        # For every ending of a name, such as 1.pgm and s1/1.pgm: (folders before it, its row).
+        self._rows: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for row, name in enumerate(listed):
+            text = os.fsdecode(name) if isinstance(name, bytes) else str(name)
+            parts = text.replace("\\", "/").removeprefix("./").split("/")
+            for start in range(len(parts)):
+                self._rows["/".join(parts[start:])].append((start, row))
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Features":
+        """From an .npz file with the arrays `names` and `features`, and perhaps `metric`."""
+        file = Path(path).expanduser()
+        if not file.is_file():
+            raise InputError(f"There is no features file {file.name}.")
+        try:
+            with file.open("rb") as stream, np.load(stream) as arrays:
+                found = {k: arrays[k] for k in ("names", "features", "metric") if k in arrays}
+        except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(
+                f"{file.name} is not an .npz file of plain arrays; Python objects are not read, "
+                f"since they could run code. {_SAVE}"
+            ) from error
+        if lacking := [key for key in ("names", "features") if key not in found]:
+            raise InputError(f"{file.name} has no array called {lacking[0]}. {_SAVE}")
+        return cls(found["names"], found["features"], str(found.get("metric", "cosine")))
+
+    def of(self, names: Iterable[str]) -> Floats:
+        """The vectors of these images. A missing or doubled name, or a NaN, is an error."""
+        rows = {}
+        for name in names:
+            found = self._rows.get(name, [])
+            rows[name] = [row for start, row in found if not start] or [row for _, row in found]
+        for fault, bad in {
+            "have no row for": lambda found: not found,
+            "have more than one row for": lambda found: len(found) > 1,
+            "hold NaN or infinity for": lambda found: not np.isfinite(self.vectors[found]).all(),
+        }.items():
+            if faulty := [name for name in rows if bad(rows[name])]:  # type: ignore[no-untyped-call]
+                raise InputError(
+                    f"The features {fault} {count(len(faulty), 'image')}: {some(faulty)}. Give "
+                    "one row of finite numbers for each image, under its name as written here."
+                )
+        return self.vectors[[found[0] for found in rows.values()]].astype(np.float64)

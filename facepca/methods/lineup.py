@@ -1,0 +1,151 @@
+"""The methods of a comparison: built-in names, objects in a user's file, or objects themselves."""
+
+import importlib.util
+import os
+import re
+import sys
+import traceback
+from collections.abc import Mapping
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from sklearn.base import BaseEstimator, clone
+
+from facepca.base import InputError, unknown
+from facepca.faces import FaceSet
+from facepca.methods.adapters import as_recognizer
+from facepca.methods.catalog import RECOGNIZERS
+from facepca.methods.features import Features
+from facepca.methods.recognizer import Recognizer
+
+# With few images the Mahalanobis distance magnifies noise, and nearly anything would beat it.
+USUAL_BASELINE = "eigenfaces_euclidean"
+
+
+class Rival(NamedTuple):
+    title: str
+    description: str
+    recognizer: Any
+    developed_on: tuple[str, ...] = ()
+    built_in: bool = False
+
+    @property
+    def metric(self) -> str | None:
+        """The name of its distance, unless it has one of its own."""
+        named = isinstance(self.recognizer, Recognizer | Features)
+        return self.recognizer.metric if named else None
+
+
+class Lineup(NamedTuple):
+    """The methods by name, and the name of the one that the others are tested against."""
+
+    rivals: dict[str, Rival]
+    baseline: str
+
+
+def line_up(
+    methods: Any = None,
+    baseline: Any = None,
+    features: str | os.PathLike[str] | None = None,
+    faces: FaceSet | None = None,
+    seed: int = 0,
+) -> Lineup:
+    """The notebooks' parameters as recognizers. `methods` may be a mapping from names of your own.
+
+    The baseline joins the methods. Without one it is the usual one if that is listed or there is
+    nothing else to compare with, and else the first. `features` must cover `faces`.
+    """
+    if methods is None:
+        methods = [name for name, row in RECOGNIZERS.items() if not row.notebook]
+    if isinstance(methods, Mapping):
+        entries: list[tuple[Any, Any]] = [(str(name), one) for name, one in methods.items()]
+    else:
+        entries = [(None, m) for m in (methods if isinstance(methods, list | tuple) else [methods])]
+    given: dict[str, Any] = {}
+    rivals: dict[str, Rival] = {}
+    vectors = None if features is None else Features.read(features)
+
+    def add(method: Any, own_name: str | None = None) -> str:
+        """The method's name, once it is among the rivals."""
+        if own_name is None:
+            for name, other in given.items():
+                if other is method or (isinstance(method, str) and method in (name, other)):
+                    return name
+        name, rival = _resolved(method, vectors, seed)
+        if own_name or name in rivals:
+            name = own_name or f"{name} ({len(rivals) + 1})"
+            rival = rival._replace(title=name)
+        if isinstance(rival.recognizer, Features) and faces is not None:
+            rival.recognizer.of(faces.names.tolist())
+        given[name], rivals[name] = method, rival
+        return name
+
+    for own_name, method in entries + [(None, "features")] * (vectors is not None):
+        add(method, own_name)
+    if not rivals:
+        raise InputError("methods is empty; give names, such as eigenfaces,fisherfaces.")
+    if baseline is None:
+        usual = USUAL_BASELINE in rivals or len(rivals) == 1
+        baseline = USUAL_BASELINE if usual else next(iter(rivals))
+    return Lineup(rivals, add(baseline))
+
+
+def _resolved(method: Any, vectors: Features | None, seed: int) -> tuple[str, Rival]:
+    if not isinstance(method, str | PurePath):
+        last = method.steps[-1][1] if hasattr(method, "steps") else method
+        name, found = type(getattr(last, "space", last)).__name__, method
+    elif row := RECOGNIZERS.get(name := str(method)):
+        return name, Rival(row.title, row.description, row.make(), row.developed_on, True)
+    elif name == "features":
+        if vectors is None:
+            raise InputError("The method features needs the parameter features: an .npz file.")
+        found = vectors
+    elif re.search(r"\.py(:|$)", name, re.IGNORECASE):
+        name, found = _imported(name)
+    else:
+        raise unknown("method", PurePath(name).name, [*RECOGNIZERS, "FILE.py:OBJECT"])
+    if isinstance(found, Features):
+        return name, Rival(name, "Your features, computed elsewhere", found)
+    try:
+        recognizer = as_recognizer(found)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    if isinstance(recognizer, BaseEstimator):  # or the report would differ from run to run
+        settings = recognizer.get_params().items()
+        free = {key: seed for key, x in settings if key.endswith("random_state") and x is None}
+        recognizer = clone(recognizer).set_params(**free)
+    kinds = [type(step).__name__ for _, step in getattr(found, "steps", [("", found)])]
+    return name, Rival(name, f"Your own: {', then '.join(kinds)}", recognizer)
+
+
+def _imported(text: str) -> tuple[str, Any]:
+    """The name to show for FILE.py:OBJECT, and the object. This runs the file."""
+    path, _, attribute = text.rpartition(":")
+    if not path.lower().endswith(".py"):
+        raise InputError(f"Say which object to use, as in {PurePath(text).name}:pipeline.")
+    file = Path(path).expanduser().absolute()
+    spec = importlib.util.spec_from_file_location(f"_facepca_{file.stem}", file)
+    if not (file.is_file() and spec and spec.loader):
+        raise InputError(f"There is no file {file.name}, for the method {file.name}:{attribute}.")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    sys.path.append(str(file.parent))  # as for a script, its neighbours can be imported
+    try:
+        # From the source: a cached copy would hide an edit made within the same second.
+        exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f" at line {frame.lineno}" for frame in frames if frame.filename == str(file)]
+        raise InputError(
+            f"{file.name} could not be imported{''.join(lines[-1:])}. {in_words(error)}"
+        ) from error
+    if attribute not in vars(module):
+        objects = [k for k, x in vars(module).items() if hasattr(x, "fit") and not callable(x)]
+        raise unknown(f"object in {file.name},", attribute, objects)
+    return f"{file.name}:{attribute}", vars(module)[attribute]
+
+
+def in_words(error: BaseException) -> str:
+    """An error of a user's code for a page: its kind and its message, without any folder."""
+    folders = r"(?<![\w.)\]])(?:[A-Za-z]:|~)?[/\\]+(?=\S)(?:[^/\\'\"\n]+[/\\]+)+"
+    message = " ".join(re.sub(folders, "", str(error)).split())
+    return message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"

@@ -1,0 +1,93 @@
+"""Work that many splits of one set can share. Each way gives the matches of a plain fit."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from facepca._types import Floats
+from facepca.eigenfaces import Eigenfaces
+from facepca.faces import FaceSet
+from facepca.matching import Coefficients, Matches, check_metric
+from facepca.methods.described import DescribedSpace
+from facepca.methods.recognizer import Recognizer
+from facepca.methods.subspaces import SubspaceRecognizer
+from facepca.studies.gram import MOST_IMAGES, Gram, rotated
+from facepca.studies.splits import Roles, Split
+
+Outcome: TypeAlias = tuple[int | None, Matches]  # K, where the method has one, and the matches
+Matcher: TypeAlias = Callable[[Split], Outcome]
+
+_MOST_SQUARED = 5000  # images, where several n × n matrices are held at once
+
+
+def kept(fitted: Any) -> int | None:
+    """K: how many basis vectors a fitted recognizer or space has, if it says."""
+    for holder in (fitted, getattr(fitted, "space_", None)):
+        if isinstance(k := getattr(holder, "n_components_", None), Integral):
+            return int(k)
+    return None
+
+
+def shortcut(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matcher | None:
+    """A quicker way than a plain fit on each of these splits, where there is one."""
+    if type(recognizer) not in (Recognizer, SubspaceRecognizer) or len(splits) < 2:
+        return None  # any other class may do more than its space says
+    space, metric = recognizer.space, check_metric(recognizer.metric)
+    n, pixels = len(faces), math.prod(faces.shape)
+    if type(recognizer) is Recognizer:
+        pairs = sum(len(roles.gallery) * len(roles.test) for roles in splits)
+        if not _learns(space) and n <= _MOST_SQUARED and pairs > n * n / 2:
+            ready = clone(recognizer).fit(faces.images, faces.subjects)
+            every = Coefficients(ready.gallery_, ready.gallery_, metric)(slice(None))
+            return partial(_from_distances, kept(ready), every)
+        if hasattr(space, "describe"):
+            return partial(_from_descriptions, space, metric, space.describe(faces.images))
+        plain = type(space) is Eigenfaces and space.standardize in (None, "image")
+        if plain and len(splits) > 2 and n <= min(MOST_IMAGES, 2 * pixels):
+            gram = Gram.of(faces, per_image=space.standardize == "image")
+            return partial(_from_gram, space, metric, gram)
+    # The city-block distance depends on the axes.
+    isotropic = getattr(space, "isotropic", False) and metric != "cityblock"
+    if isotropic and len(splits) > 2 and n <= min(_MOST_SQUARED, pixels / 2):
+        return partial(_from_rotated, recognizer, rotated(faces))
+    return None
+
+
+def _learns(space: Any) -> bool:
+    if isinstance(space, DescribedSpace):
+        return type(space).fit_described is not DescribedSpace.fit_described
+    return getattr(space, "learns", True)
+
+
+def _from_distances(k: int | None, every: Floats, split: Split) -> Outcome:
+    distances = every[np.ix_(split.roles.gallery, split.roles.test)]
+    return k, Matches.from_distances(split.gallery, split.test, distances)
+
+
+def _from_descriptions(space: Any, metric: str, described: NDArray[Any], split: Split) -> Outcome:
+    learnt = clone(space).fit_described(described[split.roles.train], split.train.subjects)
+    known, probes = (learnt.transform_described(described[part]) for part in split.roles[1:])
+    columns = Coefficients(known, probes, metric, getattr(learnt, "eigenvalues_", None))
+    return kept(learnt), Matches.from_columns(split.gallery, split.test, columns)
+
+
+def _from_gram(space: Eigenfaces, metric: str, gram: Gram, split: Split) -> Outcome:
+    train, gallery, test = split.roles
+    points, eigenvalues = gram.fit(space, train)
+    columns = Coefficients(points[gallery], points[test], metric, eigenvalues)
+    return len(eigenvalues), Matches.from_columns(split.gallery, split.test, columns)
+
+
+def _from_rotated(recognizer: Recognizer, rows: Floats, split: Split) -> Outcome:
+    train, gallery, test = split.roles
+    ready = clone(recognizer).fit(rows[train], split.train.subjects)
+    if split.gallery is not split.train:
+        ready.enroll(rows[gallery], split.gallery.subjects)
+    distances = ready.distances(rows[test])
+    return kept(ready), Matches.from_distances(split.gallery, split.test, distances)

@@ -1,0 +1,51 @@
+"""Sharing work between splits changes no distance."""
+
+import numpy as np
+import pytest
+from helpers import distinct_people
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facepca import FaceSet, make_recognizer, studies
+from facepca.methods import RECOGNIZERS
+from facepca.studies.evaluation import fit_and_match, matcher
+from facepca.studies.gram import rotated
+from facepca.studies.shortcuts import kept, shortcut
+
+FACES = distinct_people(subjects=5, each=6, shape=(20, 16), spread=40)
+APART = studies.splits_like(FACES, FACES.split("1-3", "4-5", "6"), 2)
+SPLITS = APART + studies.random_splits(FACES, 3, 3)
+SHARED = [name for name in RECOGNIZERS if shortcut(make_recognizer(name), FACES, SPLITS)]
+
+
+def test_most_methods_share_work():
+    families = {"pixels", "eigenfaces", "fisherfaces", "kernel_gaussian", "lbp", "recommended"}
+    assert families <= set(SHARED)
+
+
+@pytest.mark.parametrize("name", SHARED)
+def test_a_shortcut_gives_the_distances_of_a_plain_fit(name):
+    run = matcher(make_recognizer(name), FACES, SPLITS)
+    for roles in SPLITS[1:3]:
+        k, quick = run(roles.of(FACES))
+        ready, plain = fit_and_match(make_recognizer(name), *roles.of(FACES))
+        np.testing.assert_allclose(quick.distances, plain.distances, rtol=1e-5, atol=1e-8)
+        assert k == kept(ready)
+
+
+@pytest.mark.parametrize("name", ["pixels", "without_first_three"])
+def test_a_distance_that_depends_on_the_axes_is_not_turned(name):
+    recognizer = make_recognizer(name, metric="cityblock")
+    quick = next(studies.match_each(recognizer, FACES, SPLITS[:3]))
+    plain = studies.match(recognizer, *SPLITS[0].of(FACES))
+    np.testing.assert_allclose(quick.distances, plain.distances)
+
+
+@given(st.lists(st.integers(0, 5), min_size=2, max_size=12), st.booleans())
+def test_rotation_keeps_inner_products_and_rank(chosen, as_floats):
+    pool = np.concatenate([FACES.images[:4], np.zeros((1, 20, 16)), np.full((1, 20, 16), 9)])
+    images = pool[chosen].astype(np.uint8)
+    faces = FaceSet.from_arrays(images * 0.731 if as_floats else images, ["a"] * len(chosen))
+    rows, turned = faces.images.reshape(len(faces), -1).astype(float), rotated(faces)
+    np.testing.assert_allclose(turned @ turned.T, rows @ rows.T, atol=1e-5)
+    assert turned.shape[1] == max(1, np.linalg.matrix_rank(rows))
