@@ -4,4 +4,10 @@ from .catalog import make_recognizer as make_recognizer
 from .features import Features as Features
 from .lineup import Lineup as Lineup
 from .lineup import line_up as line_up
+from .pixels import RandomProjection as RandomProjection
 from .recognizer import Recognizer as Recognizer
+from .regions import FEATURES as FEATURES
+from .regions import WHOLE_FACE as WHOLE_FACE
+from .regions import Region as Region
+from .regions import grid as grid
+from .views import ViewRecognizer as ViewRecognizer

@@ -28,6 +28,11 @@ class Region(NamedTuple):
         _, height, width = images.shape
         return images[:, _span(self.top, self.bottom, height), _span(self.left, self.right, width)]
 
+    def varies(self, images: NDArray[Any]) -> bool:
+        """Whether the images differ in this part. A masked corner has no eigenfaces."""
+        part = self.of(images)
+        return bool((part != part[0]).any())
+
 
 def _span(start: float, end: float, length: int) -> slice:
     first = min(round(start * length), length - 1)
@@ -66,11 +71,11 @@ class Regions(Space):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         images = self._images(X, fitting=True)
-        parts = ((Region(*box), Region(*box).of(images)) for box in self.regions)
+        regions = (Region(*box) for box in self.regions)
         self.models_ = [
-            (region, Eigenfaces(self.n_components, clip_to_rank=True).fit(part))
-            for region, part in parts
-            if (part != part[0]).any()  # a masked corner has no eigenfaces
+            (region, Eigenfaces(self.n_components, clip_to_rank=True).fit(region.of(images)))
+            for region in regions
+            if region.varies(images)
         ]
         if not self.models_:
             raise InputError("The training images are identical in every region.")

@@ -9,8 +9,8 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from facepca._images import checked_images
+from facepca._kernels import chunks
 from facepca._types import Floats
-from facepca.base import InputError
 from facepca.matching import check_metric, distances_between, unit_rows
 from facepca.methods.recognizer import Recognizer, labels_for
 from facepca.methods.regions import Region
@@ -43,7 +43,8 @@ def midline_offsets(images: ArrayLike) -> Floats:
 
 def estimate_views(images: ArrayLike) -> NDArray[np.str_]:
     """Whether each head faces the picture's left, the camera or the picture's right."""
-    offsets = midline_offsets(images)
+    stack = np.asarray(images)
+    offsets = np.concatenate([midline_offsets(stack[part]) for part in chunks(len(stack), 256)])
     return np.select([offsets < -_TURNED, offsets > _TURNED], ["left", "right"], "frontal")
 
 
@@ -56,6 +57,7 @@ class ViewRecognizer(Recognizer):
     Attributes
     ----------
     spaces_ : The fitted eigenspace of each view that has two different training images.
+        If none has, one space serves "any view".
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, views: ArrayLike | None = None) -> Self:
@@ -70,8 +72,7 @@ class ViewRecognizer(Recognizer):
             for view, part in parts.items()
             if (part != part[0]).any()
         }
-        if not self.spaces_:
-            raise InputError("A view needs at least two different training images; none has.")
+        self.spaces_ = self.spaces_ or {"any view": clone(self.space).fit(images)}
         return self.enroll(images, y)
 
     def enroll(self, X: ArrayLike, y: ArrayLike) -> Self:

@@ -14,8 +14,13 @@ from .evaluation import match as match
 from .evaluation import match_each as match_each
 from .evaluation import match_summary as match_summary
 from .evaluation import nested_models as nested_models
+from .poses import split_for_views as split_for_views
+from .poses import view_confusion as view_confusion
+from .poses import views_of as views_of
 from .projection import compare_projections as compare_projections
 from .projection import panels as panels
+from .projection import panels_for as panels_for
+from .projection import vote as vote
 from .protocols import second_split as second_split
 from .rivals import Standings as Standings
 from .rivals import by_condition as by_condition

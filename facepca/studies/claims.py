@@ -1,109 +1,163 @@
 """The published claims on PCA and random projection, each as effects that can be measured."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from functools import partial
 from typing import Any, NamedTuple
 
-from facepca.studies.projection import MAHALANOBIS, ONE, PCA, VOTE, Panel, ProjectionStudy
-from facepca.studies.statistics import (
-    Comparison,
-    Interval,
-    Scores,
-    compare,
-    differences,
-    paired_test,
-)
-
-HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "undecided"
+from facepca.scores import LEVEL, Interval, Scores
+from facepca.studies.projection import MAHALANOBIS, ONE, PCA, VOTE, ProjectionStudy
+from facepca.studies.statistics import Comparison, differences, paired_test
 
 _CLOSE = 0.05  # what "close" is taken to mean
 _LEAD = 0.01  # the least lead that the paper reports
 
 
-def verdict(interval: Interval, least: float = 0.0) -> str:
+class Verdict(StrEnum):
+    """The values are those of the record."""
+
+    HOLDS = "holds"
+    FAILS = "does not hold"
+    UNDECIDED = "undecided"
+    UNTESTED = "not tested"
+
+
+def verdict(interval: Interval, least: float = 0.0) -> Verdict:
     """Whether an effect that is claimed to be positive, and at least `least`, is so."""
     if interval.high < least:
-        return FAILS
-    return HOLDS if interval.low > 0 else UNDECIDED
+        return Verdict.FAILS
+    return Verdict.HOLDS if interval.low > 0 else Verdict.UNDECIDED
 
 
-def closeness(interval: Interval, margin: float = _CLOSE) -> str:
+def closeness(interval: Interval, margin: float = _CLOSE) -> Verdict:
     """Whether an effect that is claimed to lie within ±`margin` does."""
     if interval.low > margin or interval.high < -margin:
-        return FAILS
-    return HOLDS if -margin <= interval.low and interval.high <= margin else UNDECIDED
+        return Verdict.FAILS
+    within = -margin <= interval.low and interval.high <= margin
+    return Verdict.HOLDS if within else Verdict.UNDECIDED
 
 
 class Effect(NamedTuple):
-    what: str
+    what: str  # the difference that is measured
     measured: Comparison
-    verdict: str
+    verdict: Verdict
+    says: str  # this part of the claim, as a clause
 
 
 class Claim(NamedTuple):
     statement: str
     effects: tuple[Effect, ...]
+    needs: str  # what it takes to test it
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Verdict:
         """It holds if all its parts do, and fails if any does."""
         verdicts = {effect.verdict for effect in self.effects}
-        return FAILS if FAILS in verdicts else HOLDS if verdicts == {HOLDS} else UNDECIDED
+        worst = (v for v in (Verdict.FAILS, Verdict.UNDECIDED, Verdict.HOLDS) if v in verdicts)
+        return next(worst, Verdict.UNTESTED)
 
     def summary(self) -> dict[str, Any]:
         effects = [
-            {"what": e.what, **e.measured.summary(), "verdict": e.verdict} for e in self.effects
+            {"what": e.what, **e.measured.summary(), "verdict": e.verdict.value}
+            for e in self.effects
         ]
-        return {"claim": self.statement, "verdict": self.verdict, "effects": effects}
+        return {"claim": self.statement, "verdict": self.verdict.value, "effects": effects}
 
 
-def judge(study: ProjectionStudy) -> list[Claim]:
-    """The six claims. What is compared for each is fixed here, before any result is seen."""
-    pooled, top = study.pooled, study.dimensions[-1]
-    low = [k for k in study.dimensions[:-1] if 20 <= k <= 30] or study.dimensions[:1]
-    usual = min(study.dimensions, key=lambda k: abs(k - 50))
-    others = [panel for panel in study.panels if not panel.same_subjects]
-    at_low = f"{' and '.join(map(str, low))} dimensions"
+class _Part(NamedTuple):
+    says: str
+    what: str
+    sides: tuple[Scores, ...]  # a − b, or (a − b) − (c − d)
+    rule: Callable[[Interval], Verdict] = verdict
 
-    early, late = (differences(pooled(PCA, (), ks), pooled(ONE, (), ks)) for ks in (low, [top]))
-    closing = paired_test([early[subject] - late[subject] for subject in early])
-    lead = compare(pooled(ONE, others, [top]), pooled(PCA, others, [top]))
-    leading = f"One projection − PCA at {top} dimensions"
-    effects = {
-        "PCA does better when it is trained on the gallery's subjects.": [
-            _gain("Own − other training subjects", study.own_subjects, study.other_subjects)
-        ],
-        "PCA beats random projection mainly at low dimensions, and the gap closes as they grow.": [
-            _gain(f"PCA − one projection at {at_low}", pooled(PCA, (), low), pooled(ONE, (), low)),
-            Effect(f"That gap − the gap at {top}", closing, verdict(closing.interval)),
-        ],
-        "With other training subjects the two are close, and random projection leads at high "
-        "dimensions.": [
-            Effect(f"{leading}: within 5 points?", lead, closeness(lead.interval)),
-            Effect("The same: a lead of 1 point or more?", lead, verdict(lead.interval, _LEAD)),
-        ],
-        "Fewer gallery images hurt both.": list(_gallery_effects(study)),
-        "Voting beats one projection.": [_gain("Vote − one projection", pooled(VOTE), pooled(ONE))],
-        "Mahalanobis distance works better than Euclidean.": [
-            _gain(
-                f"Mahalanobis − Euclidean at {usual} dimensions",
-                pooled(MAHALANOBIS, (), [usual]),
-                pooled(PCA, (), [usual]),
-            )
-        ],
-    }
-    return [Claim(statement, tuple(parts)) for statement, parts in effects.items()]
+    def effect(self, measured: Comparison) -> Effect:
+        return Effect(self.what, measured, self.rule(measured.interval), self.says)
 
 
-def _gain(what: str, first: Scores, second: Scores) -> Effect:
-    measured = compare(first, second)
-    return Effect(what, measured, verdict(measured.interval))
+def _own_subjects(study: ProjectionStudy) -> Iterator[_Part]:
+    if study.own_and_other:
+        says = "PCA gains from training on the gallery's subjects"
+        yield _Part(says, "Own − other training subjects", study.own_and_other)
 
 
-def _gallery_effects(study: ProjectionStudy) -> Iterator[Effect]:
-    kinds: list[list[Panel]] = [
-        [panel for panel in study.panels if panel.same_subjects == same] for same in (True, False)
-    ]
-    if varied := [panels for panels in kinds if len(panels) > 1]:
+def _closing_gap(study: ProjectionStudy) -> Iterator[_Part]:
+    if len(study.dimensions) > 1:
+        *lower, top = study.dimensions
+        low = [k for k in lower if 20 <= k <= 30] or lower[:1]
+        early, late = (tuple(study.pooled(m, (), ks) for m in (PCA, ONE)) for ks in (low, [top]))
+        at_low = f"PCA − one projection at K = {' and '.join(map(str, low))}"
+        yield _Part("PCA leads at a small K", at_low, early)
+        yield _Part("the gap closes as K grows", f"That gap − the gap at K = {top}", early + late)
+
+
+def _other_subjects(study: ProjectionStudy) -> Iterator[_Part]:
+    if others := study.of_kind(False):
+        top = study.dimensions[-1]
+        sides = tuple(study.pooled(method, others, [top]) for method in (ONE, PCA))
+        close = f"One projection − PCA at K = {top}: within 5 points?"
+        yield _Part("the two are close when other people train PCA", close, sides, closeness)
+        says = "one projection leads when other people train PCA"
+        yield _Part(
+            says, "The same: a lead of 1 point or more?", sides, partial(verdict, least=_LEAD)
+        )
+
+
+def _gallery_sizes(study: ProjectionStudy) -> Iterator[_Part]:
+    if varied := [panels for same in (True, False) if len(panels := study.of_kind(same)) > 1]:
         for method in (PCA, ONE):
-            most, fewest = (study.pooled(method, map(pick, varied)) for pick in (max, min))
-            yield _gain(f"Most − fewest gallery images, {method}", most, fewest)
+            sides = tuple(study.pooled(method, map(pick, varied)) for pick in (max, min))
+            what = f"Most − fewest gallery images, {method}"
+            yield _Part(f"a smaller gallery hurts {method}", what, sides)
+
+
+def _voting(study: ProjectionStudy) -> Iterator[_Part]:
+    sides = study.pooled(VOTE), study.pooled(ONE)
+    yield _Part("voting beats one projection", "Vote − one projection", sides)
+
+
+def _distance(study: ProjectionStudy) -> Iterator[_Part]:
+    usual = min(study.dimensions, key=lambda k: abs(k - 50))
+    sides = tuple(study.pooled(method, (), [usual]) for method in (MAHALANOBIS, PCA))
+    says = "the Mahalanobis distance beats the Euclidean"
+    yield _Part(says, f"Mahalanobis − Euclidean at K = {usual}", sides)
+
+
+_CLAIMS = {
+    "PCA does better when it is trained on the gallery's subjects.": (
+        _own_subjects,
+        "two subjects with three images, and other subjects to train on",
+    ),
+    "PCA beats random projection mainly at low dimensions, and the gap closes as they grow.": (
+        _closing_gap,
+        "two values of K",
+    ),
+    "With other training subjects the two are close, and random projection leads at high "
+    "dimensions.": (_other_subjects, "a protocol with other training subjects"),
+    "Fewer gallery images hurt both.": (_gallery_sizes, "two gallery sizes"),
+    "Voting beats one projection.": (_voting, "a protocol"),
+    "Mahalanobis distance works better than Euclidean.": (_distance, "a protocol"),
+}
+
+
+def judge(study: ProjectionStudy, seed: int = 0) -> list[Claim]:
+    """The six claims. What is compared for each is fixed here, before any result is seen.
+
+    The intervals and p-values are corrected for the number of differences, as in `compare_all`.
+    """
+    parts = [list(parts_of(study)) if study.panels else [] for parts_of, _ in _CLAIMS.values()]
+    family = {part.sides for own in parts for part in own}
+    found = {sides: _measured(sides, len(family), seed) for sides in family}
+    return [
+        Claim(statement, tuple(part.effect(found[part.sides]) for part in own), needs)
+        for (statement, (_, needs)), own in zip(_CLAIMS.items(), parts, strict=True)
+    ]
+
+
+def _measured(sides: tuple[Scores, ...], family: int, seed: int) -> Comparison:
+    """As `compare`, with subjects weighted by their test images, for two sides or for four."""
+    gap, less = differences(*sides[:2]), differences(*sides[2:]) if sides[2:] else {}
+    sizes = Counter(subject for side in sides for subject in side.subjects.tolist())
+    changes, weights = [gap[who] - less.get(who, 0) for who in gap], [sizes[who] for who in gap]
+    found = paired_test(changes, weights, seed, LEVEL / family)
+    return found._replace(p_value=min(1.0, found.p_value * family))

@@ -19,6 +19,15 @@ from .matches import distance_matrix as distance_matrix
 from .matches import match_curves as match_curves
 from .matches import right_and_wrong as right_and_wrong
 from .matches import subjects as subjects
+from .parts import eigenfeatures as eigenfeatures
+from .parts import occlusions as occlusions
+from .parts import region_accuracies as region_accuracies
+from .parts import region_gains as region_gains
+from .parts import region_outlines as region_outlines
+from .parts import view_averages as view_averages
+from .parts import view_spaces as view_spaces
+from .parts import views_against_pooled as views_against_pooled
+from .parts import views_picked as views_picked
 from .primer import average_and_eigenfaces as average_and_eigenfaces
 from .primer import both_spectra as both_spectra
 from .primer import exposure as exposure
@@ -29,6 +38,10 @@ from .primer import rebuilding_errors as rebuilding_errors
 from .primer import subjects_in_a_plane as subjects_in_a_plane
 from .primer import variance_kept as variance_kept
 from .primer import weighted_sum as weighted_sum
+from .projections import kept_distances as kept_distances
+from .projections import projection_accuracies as projection_accuracies
+from .projections import projection_panels as projection_panels
+from .projections import published_claims as published_claims
 from .splits import among_random_splits as among_random_splits
 from .splits import each_label_tested as each_label_tested
 from .splits import two_splits as two_splits

@@ -6,4 +6,9 @@ from .experiments import identification as identification
 from .experiments import paired_differences as paired_differences
 from .experiments import significance_of_split as significance_of_split
 from .experiments import two_splits as two_splits
+from .extensions import layering as layering
+from .extensions import occlusion as occlusion
+from .extensions import origin_of_views as origin_of_views
+from .extensions import projection as projection
+from .extensions import view_based as view_based
 from .primer import compression as compression

@@ -1,0 +1,84 @@
+"""The views of a set, labelled or estimated, and a split that leaves each view enough images."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facepca._selectors import Selector
+from facepca._types import Mask
+from facepca.base import InputError
+from facepca.faces import FaceSet, natural_key
+from facepca.methods.views import estimate_views
+from facepca.studies.splits import Roles, Split, dealt, generator, shots_by_subject, supports
+
+
+class Views(NamedTuple):
+    """Faces that all have a view."""
+
+    faces: FaceSet
+    estimated: bool
+    unlabelled: int  # images left out, since others have a label and they have none
+
+
+def views_of(faces: FaceSet) -> Views:
+    """The faces with the data's own views, if it labels two or more; else with estimated ones."""
+    labelled = np.array([view is not None for view in faces.views])
+    if len(set(faces.views[labelled])) > 1:
+        kept = faces if labelled.all() else faces[labelled]
+        if supports(kept, 2, 2):
+            return Views(kept, False, len(faces) - len(kept))
+    return Views(replace(faces, views=estimate_views(faces.images).astype(object)), True, 0)
+
+
+def split_for_views(
+    faces: FaceSet,
+    train: Selector | None = None,
+    gallery: Selector | None = None,
+    test: Selector | None = None,
+    known: Selector | None = None,
+    protocol: str = "auto",
+    seed: int = 0,
+) -> Split:
+    """As `FaceSet.split`, but where nothing sets a split, half of the images train and enrol.
+
+    Each view has only a part of the training set, so that needs to be large. `known` chooses it.
+    """
+    if known is not None:
+        if train is not None or gallery is not None:
+            raise InputError("known sets both train and gallery; give either known or those two.")
+        chosen = faces.choose(known, "known")
+        tested = ~chosen if test is None else faces.choose(test, "test")
+        if not tested.any():
+            raise InputError(f"known={known!r} takes every image; leave some to be tested.")
+        how = f"as given: {known} for both training and the gallery"
+        return _roles(chosen, tested).of(faces, "given", how + f", test {test}" * bool(test))
+    usual = faces.split(train, gallery, test, protocol=protocol, seed=seed)
+    given = protocol != "auto" or any(s is not None for s in (train, gallery, test))
+    if given or usual.protocol not in ("assignment", "random"):
+        return usual
+    plain = np.isin(faces.conditions.get("expression", np.empty(0)), ("neutral", "happy"))
+    if plain.any() and supports(faces[plain], 2, 1) and not plain.all():
+        how = "by expression: the neutral and happy images train and enrol; the others are tested"
+        return _roles(plain, ~plain).of(faces, "expression", how)
+    rng = generator(seed)
+    hands = [np.array_split(rng.permutation(group), 2) for group in shots_by_subject(faces)]
+    first, second = zip(*hands, strict=True)
+    how = (
+        f"random, with seed {seed}: half of each subject's images train and enrol; the others "
+        "are tested"
+    )
+    return dealt(faces, (first, first, second)).of(faces, "halves", how)
+
+
+def _roles(known: Mask, test: Mask) -> Roles:
+    return Roles(*map(np.flatnonzero, (known, known, test)))
+
+
+def view_confusion(test: FaceSet, picked: NDArray[Any]) -> dict[str, dict[str, int]]:
+    """For each view of the test images, how often each view was picked."""
+    pairs = Counter(zip(test.views.tolist(), picked.tolist(), strict=True))
+    views = sorted({view for pair in pairs for view in pair}, key=natural_key)
+    return {own: {other: pairs[own, other] for other in views} for own in views}
