@@ -1,13 +1,15 @@
 """Stacks of images as arrays: checking them, scaling them, and sharing them between sets."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from PIL import Image
 
-from facepca._types import Pixels, Positions
+from facepca._types import Pixels, Positions, Singles
 from facepca.base import InputError
-from facepca.pgm import to_grey_levels
+from facepca.pgm import luminance, to_grey_levels
 
 _KEPT_BYTES = 2**27
 
@@ -90,18 +92,43 @@ def grey_images(images: ArrayLike) -> NDArray[Any]:
     coloured = pixels.ndim == 4 and pixels.shape[-1] in (1, 3)
     checked_images(pixels[..., 0] if coloured else pixels)
     low, high = pixels.min(), pixels.max()
-    white = 255
-    if pixels.dtype.kind == "f" and high < 2:
-        white = 1  # so a little above 1 is refused below, not read as black
-    elif pixels.dtype.kind == "u" and pixels.dtype.itemsize == 2 and high > 255:
-        white = 65535
+    white = _white(pixels.dtype, high)
     if not 0 <= low <= high <= white * (1 + 2e-7):  # NaN fails this too
         raise InputError(
             f"Pixel values run from {low:g} to {high:g}; they must lie in 0-255 or 0-1, or be "
             "16-bit unsigned integers. Scale or clip them."
         )
     pixels = to_grey_levels(pixels, white)
-    if coloured and pixels.shape[-1] == 3:
-        luma = pixels @ np.array([0.299, 0.587, 0.114], dtype=np.float32)
-        return np.rint(luma).astype(np.uint8) if pixels.dtype == np.uint8 else luma
-    return pixels.reshape(pixels.shape[:3])
+    return (
+        luminance(pixels)
+        if coloured and pixels.shape[-1] == 3
+        else pixels.reshape(pixels.shape[:3])
+    )
+
+
+def _white(dtype: np.dtype[Any], highest: float) -> int:
+    if dtype.kind == "f" and highest < 2:
+        return 1  # so a little above 1 is out of range, and not read as black
+    return 65535 if dtype.kind == "u" and dtype.itemsize == 2 and highest > 255 else 255
+
+
+def made_visible(
+    images: NDArray[Any], white: int | None = None
+) -> tuple[NDArray[Any], tuple[str, ...]]:
+    """A set that is out of range or nearly black, mapped to 0-255 by one line; and a note of it."""
+    low, high = float(images.min()), float(images.max())
+    white = white or _white(images.dtype, high)
+    visible = low >= 0 and white / 4 <= high <= white * (1 + 2e-7)
+    if visible or not np.isfinite(high - low) or high == low:
+        return images, ()
+    low = min(low, 0)
+    stretched = (images.astype(np.float32) - np.float32(low)) * np.float32(255 / (high - low))
+    note = f"The grey levels ran from {low:.3g} to {high:.3g}; one linear map puts them on 0-255."
+    return stretched.clip(0, 255), (note,)
+
+
+def thumbnails(images: Pixels, positions: Iterable[int], side: int = 24) -> Singles:
+    """These images at no more than `side` pixels each way."""
+    height, width = (min(side, length) for length in images.shape[1:])
+    pictures = (Image.fromarray(images[place].astype(np.float32)) for place in positions)
+    return np.array([each.resize((width, height), Image.Resampling.BILINEAR) for each in pictures])

@@ -23,8 +23,9 @@ def setting(name: str, value: object) -> str:
     """How to set an option where the message will be read, ready to paste."""
     syntax = os.environ.get(SYNTAX)
     if not syntax:
-        quoted = isinstance(value, str) and not {'"', "\\"} & set(value)
-        return f'{name}="{value}"' if quoted else f"{name}={value!r}"
+        quoted = isinstance(value, str) and '"' not in value
+        raw = "r" * ("\\" in str(value))
+        return f'{name}={raw}"{value}"' if quoted else f"{name}={value!r}"
     text = str(value).lower() if isinstance(value, bool) else str(value)
     text = f'"{text}"' if os.name == "nt" else shlex.quote(text)
     if syntax == "-p":

@@ -1,4 +1,4 @@
-"""A strict reader for PGM images, plain (P2) and raw (P5). It repairs nothing."""
+"""A strict reader for Netpbm images: grey (P2, P5) and colour (P3, P6). It repairs nothing."""
 
 import re
 from typing import Any, NamedTuple
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from facepca.base import InputError
 
 _NUMBER = rb"(?:\s|#[^\r\n]*+)++(\d{1,10}+)"
-_HEADER = re.compile(rb"P([25])" + _NUMBER * 3 + rb"(?:#[^\r\n]*+)?(\r\n|\s)")
+MAGIC = (b"P2", b"P3", b"P5", b"P6")
+_HEADER = re.compile(rb"P([2356])" + _NUMBER * 3 + rb"(?:#[^\r\n]*+)?(\r\n|\s)")
 
 
 class Header(NamedTuple):
@@ -18,13 +19,14 @@ class Header(NamedTuple):
     height: int
     maxval: int
     end: int  # where the raster starts
+    channels: int = 1
 
 
 def read_header(data: bytes) -> Header:
     """Parse the header alone, so that a size can be refused before any pixel is decoded."""
     found = _HEADER.match(data)
     if not found:
-        if data[:2] in (b"P2", b"P5"):
+        if data[:2] in MAGIC:
             raise InputError("the PGM header is damaged: it must give width, height and maxval")
         raise InputError(why_not_an_image(data))
     width, height, maxval = int(found[2]), int(found[3]), int(found[4])
@@ -32,7 +34,9 @@ def read_header(data: bytes) -> Header:
         raise InputError(f"the PGM header gives a size of {width}x{height}, which has no pixels")
     if not 0 < maxval < 65536:
         raise InputError(f"the PGM header gives maxval {maxval}; it must be 1 to 65535")
-    return Header(found[1] == b"2", width, height, maxval, found.end())
+    return Header(
+        found[1] in b"23", width, height, maxval, found.end(), 3 if found[1] in b"36" else 1
+    )
 
 
 def why_not_an_image(data: bytes) -> str:
@@ -53,7 +57,16 @@ def read_pgm(data: bytes, header: Header | None = None) -> NDArray[Any]:
     values = _plain_raster(data, header) if header.plain else _raw_raster(data, header)
     if (header.plain or header.maxval != 255) and values.max() > header.maxval:
         raise InputError(f"a pixel value of {values.max()} is above maxval {header.maxval}")
-    return to_grey_levels(values.reshape(header.height, header.width), header.maxval)
+    levels = to_grey_levels(values.reshape(header.height, header.width, -1), header.maxval)
+    return luminance(levels) if header.channels == 3 else levels[..., 0]
+
+
+def luminance(colours: NDArray[Any]) -> NDArray[Any]:
+    """The grey of (..., 3) colours. Bytes stay bytes, rounded as Pillow rounds them."""
+    weights = np.array([19595, 38470, 7471], dtype=np.uint32)  # 0.299, 0.587, 0.114 of 2¹⁶
+    if colours.dtype == np.uint8:
+        return ((colours @ weights + 2**15) >> 16).astype(np.uint8)
+    return to_grey_levels(colours @ (weights / 2**16), 255)
 
 
 def to_grey_levels(values: NDArray[Any], white: float) -> NDArray[Any]:
@@ -68,7 +81,7 @@ def to_grey_levels(values: NDArray[Any], white: float) -> NDArray[Any]:
 
 def _raw_raster(data: bytes, header: Header) -> NDArray[Any]:
     dtype = np.dtype(np.uint8 if header.maxval < 256 else ">u2")
-    pixels = header.width * header.height
+    pixels = header.width * header.height * header.channels
     start, size = header.end, pixels * dtype.itemsize
     crlf = data[start - 2 : start] == b"\r\n"
     if crlf and len(data) - start == size - 1 and b"\r\n" not in data[: start - 2]:
@@ -95,7 +108,7 @@ def _plain_raster(data: bytes, header: Header) -> NDArray[Any]:
     if text.translate(None, b"0123456789 \t\r\n\v\f"):
         raise InputError("the raster of a plain PGM must hold only whole numbers")
     values = np.fromstring(text.strip(), dtype=np.int64, sep=" ")
-    pixels = header.width * header.height
+    pixels = header.width * header.height * header.channels
     if len(values) != pixels:
         fault = "too short" if len(values) < pixels else "longer than declared"
         raise InputError(f"the raster is {fault}: {len(values):,} values, not {pixels:,}")

@@ -77,7 +77,10 @@ def regression(rows, targets):
 
 def main():
     table = np.loadtxt(
-        Path(__file__).with_name("orl_landmarks.csv"), delimiter=",", skiprows=1, usecols=range(1, 7)
+        Path(__file__).with_name("orl_landmarks.csv"),
+        delimiter=",",
+        skiprows=1,
+        usecols=range(1, 7),
     )
     scenes, faces = samples.scenes(), facepca.load_faces().images
     pairs = list(zip(faces, table.view(complex), strict=True))

@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from facepca._progress import progress
 from facepca._types import Floats
 from facepca.base import InputError
 from facepca.eigenfaces import standardize_images
-from facepca.faces import FaceSet, natural_key
+from facepca.faces import FaceSet, Preparation, natural_key
 from facepca.photos.cropping import Box, Framing, cut, find_face
 from facepca.sources.geometry import mask, resample
-from facepca.sources.limits import UncutInputError
 from facepca.sources.listing import ARCHIVE_SUFFIXES, File, file_at, list_source
 from facepca.sources.loading import load_faces
 from facepca.sources.paths import existing_path
 from facepca.sources.pixels import read_image, why_skip
-from facepca.sources.stacking import ALIGNED, CROPPED, progress
 
 _SAMPLE = 20  # gallery images that the cascade looks at
 _BLANK = 2.0  # grey levels of deviation
@@ -56,14 +55,7 @@ def read_photo(file: File) -> Photo:
 
 def load_people(source: Any = None, *, crop: bool = False, **options: Any) -> FaceSet:
     """As `load_faces`, but photographs are cropped without being asked."""
-    if not crop:
-        try:
-            faces = load_faces(source, **options)
-            if faces.origin.preparation or not _are_photographs(faces):
-                return faces
-        except UncutInputError:
-            pass
-    return load_faces(source, crop=True, **options)
+    return load_faces(source, crop=crop or "auto", **options)
 
 
 def _boxes(faces: FaceSet) -> list[Box | None]:
@@ -101,7 +93,9 @@ class Frame:
     @classmethod
     def of(cls, gallery: FaceSet) -> "Frame":
         height, width = gallery.images.shape[1:]
-        cropped, masked = (gallery.origin.preparation == way for way in (CROPPED, ALIGNED))
+        cropped, masked = (
+            gallery.origin.preparation == way for way in (Preparation.CROPPED, Preparation.ALIGNED)
+        )
         boxes = [] if cropped else _boxes(gallery)
         seen = [box for box in boxes if box]
         framing = None

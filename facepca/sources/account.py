@@ -11,9 +11,9 @@ from facepca.faces import FaceSet, natural_key
 def account(faces: FaceSet) -> dict[str, Any]:
     """Everything that `facepca inspect --json` prints."""
     origin = faces.origin
-    alike = defaultdict(list)
-    for shot, name in zip(faces.shots.tolist(), faces.names.tolist(), strict=True):
-        alike[shot].append(name)
+    images, names = faces.images, faces.names.tolist()
+    copies = _groups(enumerate(faces.shots.tolist()))
+    identical = [same for g in copies for same in _groups((n, images[n].tobytes()) for n in g)]
     return identity(faces) | {
         "scheme": origin.scheme,
         "numbering": origin.numbering,
@@ -22,9 +22,17 @@ def account(faces: FaceSet) -> dict[str, Any]:
         "images_per_subject": dict(Counter(faces.subjects.tolist())),
         "views": _counted(faces.views),
         "conditions": {kind: _counted(labels) for kind, labels in faces.conditions.items()},
-        "identical": [names for names in alike.values() if len(names) > 1],
+        "identical": [[names[n] for n in group] for group in identical],
+        "copies": [[names[n] for n in group] for group in copies],
         "skipped": [{"name": name, "reason": reason} for name, reason in origin.skipped],
     }
+
+
+def _groups(keys: Iterable[tuple[int, object]]) -> list[list[int]]:
+    groups = defaultdict(list)
+    for position, key in keys:
+        groups[key].append(position)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _counted(labels: Iterable[str | None]) -> dict[str, int]:
@@ -61,11 +69,11 @@ def in_words(facts: dict[str, Any], examples: int = 3) -> list[str]:
     for kind, sizes in {"view": facts["views"], **facts["conditions"]}.items():
         if sizes:
             lines.append(f"By {kind}: {some((f'{k} ({n:,})' for k, n in sizes.items()), 12)}.")
-    if groups := facts["identical"]:
+    if groups := facts["copies"]:
         shown = some(
             (" = ".join(names[:4]) + " = …" * (len(names) > 4) for names in groups), examples
         )
-        lines.append(f"Copies of one shot form {count(len(groups), 'group')}: {shown}.")
+        lines.append(f"Copies, or images as alike, form {count(len(groups), 'group')}: {shown}.")
     else:
         lines.append("No image is a copy of another.")
     reasons = defaultdict(list)

@@ -1,103 +1,130 @@
-"""Faces stored as arrays: NumPy's .npz and MATLAB's .mat. Nothing is ever unpickled."""
+"""Array files: NumPy's .npz and .npy, and MATLAB's .mat. Nothing is ever unpickled."""
 
 import math
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facepca.base import InputError, some
+from facepca.base import InputError
 from facepca.sources import limits
 
-Arrays = tuple[NDArray[Any], NDArray[Any]]  # images, subjects
+ARRAY_SUFFIXES = (".npz", ".npy", ".mat")
 
-_MATLAB_TYPES = {"double": "float64", "single": "float32", "uint8": "uint8", "uint16": "uint16"}
+_MATLAB_BYTES = {"single": 4, "uint8": 1, "int8": 1, "logical": 1, "uint16": 2, "int16": 2}
 
 
-def read_npz(path: Path) -> Arrays:
-    """`images` of shape (n, height, width) and `subjects`."""
-    with _damage(path), zipfile.ZipFile(path) as archive:
-        found = [name.removesuffix(".npy") for name in archive.namelist()]
-        _require(path, ("images", "subjects"), found, found)
-        for name in ("images", "subjects"):
+class Stored(NamedTuple):
+    """An array as its header describes it."""
+
+    shape: tuple[int, ...]
+    itemsize: int
+    read: Callable[[], Any]
+
+
+def read_arrays(paths: list[Path]) -> dict[str, NDArray[Any]]:
+    """The arrays in these files by name, once their headers have passed the limits."""
+    arrays = {}
+    for path in paths:
+        with _damage(path):
+            stored = dict({".npz": _npz, ".npy": _npy, ".mat": _mat}[path.suffix.lower()](path))
+            size = sum(math.prod(shape) * itemsize for shape, itemsize, _ in stored.values())
+            limits.check_array_size(size, path.name)
+            arrays |= {name: _dense(one.read()) for name, one in stored.items()}
+    return arrays
+
+
+def _header(stream: IO[bytes], name: str, read: Callable[[], Any]) -> Stored:
+    formats = np.lib.format
+    old = formats.read_magic(stream) == (1, 0)
+    shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(
+        stream
+    )
+    if dtype.hasobject:
+        raise InputError(
+            f"{name} is stored as pickled Python objects, which could run code. Save plain "
+            "arrays, such as np.array(subjects, dtype=str)."
+        )
+    return Stored(shape, dtype.itemsize, read)
+
+
+def _npy(path: Path) -> Iterator[tuple[str, Stored]]:
+    with path.open("rb") as stream:
+        yield path.stem, _header(stream, path.name, partial(np.load, path))
+
+
+def _npz(path: Path) -> Iterator[tuple[str, Stored]]:
+    def read(name: str) -> Any:
+        with np.load(path) as arrays:
+            return arrays[name]
+
+    with zipfile.ZipFile(path) as archive:
+        names = [name.removesuffix(".npy") for name in archive.namelist()]
+        for name in ("images", "subjects") if {"images", "subjects"} <= set(names) else names:
             with archive.open(f"{name}.npy") as stream:
-                old = np.lib.format.read_magic(stream) == (1, 0)
-                read = (
-                    np.lib.format.read_array_header_1_0
-                    if old
-                    else np.lib.format.read_array_header_2_0
-                )
-                shape, _, dtype = read(stream)
-            if dtype.hasobject:
-                raise InputError(
-                    f"{path.name} stores {name} as pickled Python objects, which could run code. "
-                    "Save plain arrays, such as np.array(subjects, dtype=str)."
-                )
-            _check_shape(path, name, shape, dtype.itemsize)
-        with np.load(path, allow_pickle=False) as arrays:
-            return arrays["images"], arrays["subjects"]
+                yield name, _header(stream, f"{name} in {path.name}", partial(read, name))
 
 
-def read_mat(path: Path) -> Arrays:
-    """`fea`, with one square image per row in column-major order, and `gnd`."""
+def _mat(path: Path) -> Iterator[tuple[str, Stored]]:
     from scipy import io as matlab  # slow to import, and rarely needed
 
-    with _damage(path):
-        if matlab.matlab.matfile_version(str(path))[0] == 2:
-            raise InputError(
-                f"{path.name} is a MATLAB 7.3 (HDF5) file. In MATLAB, save it again with "
-                "save('faces.mat', 'fea', 'gnd', '-v7')."
-            )
-        found = {name: (shape, kind) for name, shape, kind in matlab.whosmat(str(path))}
-        described = [f"{name} {shape}" for name, (shape, _) in found.items()]
-        _require(path, ("fea", "gnd"), list(found), described)
-        shape, kind = found["fea"]
-        side = math.isqrt(shape[-1])
-        if len(shape) != 2 or side * side != shape[1]:
-            raise InputError(
-                f"fea in {path.name} has shape {shape}, so its rows are not square images. "
-                "Reshape them yourself and use FaceSet.from_arrays or an .npz file."
-            )
-        itemsize = np.dtype(_MATLAB_TYPES.get(kind, "int64")).itemsize
-        _check_shape(path, "fea", (shape[0], side, side), itemsize)
-        _check_shape(path, "gnd", found["gnd"][0], 8)
-        arrays = matlab.loadmat(str(path), variable_names=["fea", "gnd"])
-        images = arrays["fea"].reshape(-1, side, side).transpose(0, 2, 1)
-        subjects = [np.asarray(cell).item() for cell in arrays["gnd"].ravel()]
-        # MATLAB pads the rows of a character array with spaces.
-        return images, np.array([s.rstrip() if isinstance(s, str) else s for s in subjects])
+    def read(name: str) -> Any:
+        return matlab.loadmat(str(path), variable_names=[name])[name]
 
-
-def _require(path: Path, wanted: tuple[str, str], names: list[str], described: list[str]) -> None:
-    if not set(wanted) <= set(names):
-        raise InputError(
-            f"{path.name} must hold {' and '.join(wanted)}; it holds "
-            f"{some(described, 10) or 'nothing'}."
-        )
-
-
-def _check_shape(path: Path, name: str, shape: tuple[int, ...], itemsize: int) -> None:
-    if len(shape) < 3:
-        limits.check_file_count(shape[0] if shape else 0, path.name)
-        limits.check_file_size(math.prod(shape) * itemsize, f"{name} in {path.name}")
+    if matlab.matlab.matfile_version(str(path))[0] == 2:
+        yield from _hdf5(path)
         return
-    limits.check_file_count(shape[0], path.name)
-    if shape[1] * shape[2] > limits.MAX_IMAGE_PIXELS:
-        raise limits.too_many_pixels(f"Each image in {path.name} is {shape[2]}x{shape[1]}")
-    limits.check_set_size(shape[0], math.prod(shape[1:]) * itemsize)
+    for name, shape, kind in matlab.whosmat(str(path)):
+        if kind not in ("struct", "object", "function"):
+            yield name, Stored(shape, _MATLAB_BYTES.get(kind, 8), partial(read, name))
+
+
+def _hdf5(path: Path) -> Iterator[tuple[str, Stored]]:
+    """MATLAB 7.3, which stores each array transposed, text as codes and cells as references."""
+    import h5py
+
+    def value(file: Any, entry: Any) -> Any:
+        array = np.asarray(entry).T
+        if entry.attrs.get("MATLAB_class") == b"char":
+            return np.array(["".join(map(chr, row)) for row in array])
+        if array.dtype.kind == "O":
+            return np.array([np.ravel(value(file, file[cell]))[0] for cell in array.ravel()])
+        return array
+
+    def read(name: str) -> Any:
+        with h5py.File(path) as file:
+            return value(file, file[name])
+
+    with h5py.File(path) as file:
+        for name in file:
+            # A link or an external dataset would read some other file.
+            if isinstance(file.get(name, getlink=True), h5py.HardLink):
+                entry = file[name]
+                if isinstance(entry, h5py.Dataset) and not (entry.external or entry.is_virtual):
+                    yield name, Stored(entry.shape, entry.dtype.itemsize, partial(read, name))
+
+
+def _dense(array: Any) -> NDArray[Any]:
+    if hasattr(array, "toarray"):
+        return array.toarray()
+    if array.dtype.kind == "O":  # a cell array: of labels, or of images
+        cells = [np.squeeze(cell) for cell in array.ravel()]
+        array = np.array(cells if len({cell.shape for cell in cells}) == 1 else [])
+    return np.char.rstrip(array) if array.dtype.kind == "U" else array  # MATLAB pads with spaces
 
 
 @contextmanager
 def _damage(path: Path) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except Exception as error:  # both readers raise many kinds on damaged data
+    except Exception as error:  # the readers raise many kinds on damaged data
         raise InputError(
             f"{path.name} is damaged or not a {path.suffix} file ({error})."
         ) from error

@@ -2,28 +2,27 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from facepca._types import Size as Size
 from facepca.base import InputError
 from facepca.sources import limits
-
-Size: TypeAlias = tuple[int, int]  # width, height
 
 DEFAULT_FRAME: Size = (92, 112)
 # Where the eyes and the mouth belong, from the centre of the default frame. As in ORL.
 _ANCHORS = np.array([[-17.0, -5.0], [17.0, -5.0], [0.0, 32.0]])
 
 
-def parse_size(size: str | Sequence[int]) -> Size:
+def parse_size(size: str | Sequence[int], name: str = "size") -> Size:
     """'92x112' or (92, 112), as width and height."""
     found = re.fullmatch(r"[\s(\[]*(\d{1,9})\s*[xX×*,]\s*(\d{1,9})[\s)\]]*", str(size))
     if not found or 0 in (width := int(found[1]), height := int(found[2])):
-        raise InputError(f"size={size!r} is not valid. Give width and height, as in '92x112'.")
-    limits.check_face_size(width, height, "The size asked for")
+        raise InputError(f"{name}={size!r} is not valid. Give width and height, as in 92x112.")
+    limits.check_face_size(width, height, f"The {name} asked for")
     return width, height
 
 
@@ -46,9 +45,12 @@ def align(image: NDArray[Any], landmarks: Sequence[Sequence[float]], size: Size)
     from skimage.transform import SimilarityTransform, warp  # slow to import
 
     points = _in_anchor_order(np.array(landmarks, dtype=np.float64), image.shape)
-    to_source = SimilarityTransform.from_estimate(anchors(size)[: len(points)], points)
-    if not isinstance(to_source, SimilarityTransform):
-        raise InputError("the landmarks do not describe a face")
+    # As complex numbers, a similarity is z → a z + b, and least squares gives a and b.
+    ours, theirs = (marks @ [1, 1j] for marks in (anchors(size)[: len(points)], points))
+    (a, b), *_ = np.linalg.lstsq(np.column_stack([ours, np.ones(len(ours))]), theirs)
+    to_source = SimilarityTransform(
+        scale=abs(a), rotation=np.angle(a), translation=(b.real, b.imag)
+    )
     # Average blocks first where the face shrinks much, or sampling would alias.
     factor = max(1, round(to_source.scale))
     reduced = np.asarray(Image.fromarray(image).reduce(factor))

@@ -1,16 +1,12 @@
 """What is too large to load. Each limit is checked from headers, before anything is decoded."""
 
-from facepca.base import InputError
+from facepca.base import InputError, setting
 
 MAX_IMAGE_PIXELS = 100_000_000
 MAX_FACE_PIXELS = 1_000_000
 MAX_FILES = 200_000
 MAX_SET_BYTES = 4 * 2**30
 MAX_FILE_BYTES = 256 * 2**20
-
-
-class UncutInputError(InputError):
-    """The images share no small frame: they need `size` or `crop`."""
 
 
 def check_file_count(files: int, source: str) -> None:
@@ -42,9 +38,10 @@ def too_many_pixels(found: str) -> InputError:
 
 def check_face_size(width: int, height: int, what: str) -> None:
     if width * height > MAX_FACE_PIXELS:
-        raise UncutInputError(
+        raise InputError(
             f"{what} is {width}x{height}, above one megapixel: a photograph, not a cut face. "
-            "Use crop=True to cut out each face, or a small size such as size='92x112'."
+            f"Use {setting('crop', True)} to cut out each face, or a small size such as "
+            f"{setting('size', '92x112')}."
         )
 
 
@@ -53,5 +50,20 @@ def check_set_size(images: int, bytes_each: int) -> None:
         raise InputError(
             f"{images:,} faces of this size take {images * bytes_each / 2**30:.1f} GiB; the limit "
             f"is {MAX_SET_BYTES // 2**30} GiB of pixels. Choose a smaller size, such as "
-            "size='92x112', or fewer images with include."
+            f"{setting('size', '92x112')}, or fewer images with include."
         )
+
+
+def check_array_size(size: int, name: str) -> None:
+    if size > MAX_SET_BYTES:
+        raise InputError(
+            f"{name} expands to {size / 2**30:.1f} GiB; the limit is {MAX_SET_BYTES // 2**30} GiB "
+            "of pixels. Save a part of it, or its pixels as bytes."
+        )
+
+
+def out_of_memory(what: str) -> InputError:
+    return InputError(
+        f"There is not enough memory for {what}. Choose a smaller size, such as "
+        f"{setting('size', '46x56')}, or fewer images with include."
+    )

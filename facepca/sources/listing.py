@@ -8,14 +8,16 @@ import unicodedata
 import zipfile
 import zlib
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from posixpath import commonpath
+from typing import IO, Any, NamedTuple
 
 from facepca.base import InputError
 from facepca.sources import limits
+from facepca.sources.schemes import Fields
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
@@ -36,13 +38,18 @@ _CLUTTER = re.compile(
 )
 
 
+Landmarks = tuple[tuple[float, float], ...]  # (x, y) of both eyes, and of the mouth if given
+
+
 class File(NamedTuple):
     name: str  # relative, with forward slashes
     size: int
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], IO[bytes]] | None
+    pixels: Any = None  # in place of bytes, for an image of an array file
 
     def read(self, limit: int | None = None) -> bytes:
         """The first `limit` bytes, or all. Never more than the listing declared."""
+        assert self.open
         try:
             with self.open() as stream:
                 return stream.read(self.size if limit is None else min(limit, self.size))
@@ -51,8 +58,36 @@ class File(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """A source's files. A manifest or an array file also states the rest."""
+
     files: list[File]  # in the order that is quickest to read
     skipped: list[tuple[str, str]]
+    fields: dict[str, Fields] | None = None
+    scheme: str = ""
+    numbered: bool = False
+    numbering: str = ""
+    landmarks: Mapping[str, Landmarks] = {}
+    notes: tuple[str, ...] = ()
+
+
+def wrapper(names: Iterable[str]) -> str:
+    """The leading folders that all names share."""
+    shared = commonpath(list({name.rpartition("/")[0] for name in names}))
+    return shared and f"{shared}/"
+
+
+def unwrapped(listing: Listing) -> Listing:
+    """Without the folders that all its files share, which may be the path of the user's home."""
+    shared = wrapper(file.name for file in listing.files)
+
+    def shown(name: str) -> str:
+        inside = name.startswith(shared)
+        return name.removeprefix(shared) if inside else name.rstrip("/").rpartition("/")[2]
+
+    return listing._replace(
+        files=[file._replace(name=shown(file.name)) for file in listing.files],
+        skipped=[(shown(name), reason) for name, reason in listing.skipped],
+    )
 
 
 def file_at(path: Path, name: str) -> File:
@@ -68,8 +103,7 @@ def list_source(path: Path) -> Iterator[Listing]:
             if path.is_dir():
                 _list_folder(path, listing)
             elif path.suffix.lower() == ".zip":
-                archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
-                _list_zip(stack.enter_context(archive), path.name, listing)
+                _list_zip(stack.enter_context(_open_zip(path)), path.name, listing)
             else:
                 _list_tar(stack.enter_context(tarfile.open(path)), path.name, listing)
         except UnicodeError as error:
@@ -131,6 +165,13 @@ def _list_folder(root: Path, listing: Listing) -> None:
                 listing.skipped.append((name, "a broken link, or not a regular file"))
 
 
+def _open_zip(path: Path) -> zipfile.ZipFile:
+    try:  # macOS writes UTF-8 without saying so; Windows writes the format's default code page
+        return zipfile.ZipFile(path, metadata_encoding="utf-8")
+    except UnicodeError:
+        return zipfile.ZipFile(path)
+
+
 def _list_zip(archive: zipfile.ZipFile, source: str, listing: Listing) -> None:
     members = [member for member in archive.infolist() if member.filename[-1:] not in "/\\"]
     limits.check_file_count(len(members), source)
@@ -161,6 +202,11 @@ def _list_tar(archive: tarfile.TarFile, source: str, listing: Listing) -> None:
             listing.files.append(File(name, size, partial(_open_member, archive, member)))
         else:
             listing.skipped.append((name, "a link, or not a regular file"))
+    # tarfile takes a damaged header or a cut for the end, and stops before gzip's checksum.
+    archive.fileobj.seek(archive.offset)
+    end = archive.fileobj.read(2**24)
+    if not end or end.strip(b"\0") or archive.fileobj.read(1):
+        raise tarfile.ReadError("it does not end as a tar archive must")
 
 
 def _linked_size(archive: tarfile.TarFile, link: tarfile.TarInfo) -> int:

@@ -6,21 +6,18 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from facepca.base import InputError, some
 from facepca.sources import limits
-from facepca.sources.listing import File, file_at, tidy_name
-from facepca.sources.naming import wrapper
+from facepca.sources.listing import Landmarks, Listing, file_at, tidy_name, wrapper
 from facepca.sources.schemes import Fields
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 
-Landmarks = tuple[tuple[float, float], ...]  # (x, y) of both eyes, and of the mouth if given
-
-_CONDITIONS = ("view", "expression", "lighting", "condition")
+_CONDITIONS = ("view", "expression", "lighting", "condition", "split")
 _EYES = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
 _MOUTH = ("mouth_x", "mouth_y")
 # Headers are compared without case, spaces or punctuation.
@@ -33,19 +30,12 @@ _STAND_INS = {
     "path": ("file", "filename", "filepath", "imagepath", "image"),
     "subject": ("label", "person", "personid", "subjectid", "identity", "name"),
     "number": ("imagenumber", "imageno"),
+    "split": ("set", "role", "partition"),
 }
 _RIVALS = ("id", "class")  # these may be the subject too, so no stand-in is sure beside them
 
 
-class Manifest(NamedTuple):
-    files: list[File]
-    fields: dict[str, Fields]
-    landmarks: dict[str, Landmarks]
-    numbered: bool
-    scheme: str  # in words, with the columns that were not used
-
-
-def read_manifest(path: Path) -> Manifest:
+def read_manifest(path: Path) -> Listing:
     """Parse and check every row. Paths are relative to the manifest."""
     rows = _rows(path)
     seen: dict[tuple[str, str], int] = {}
@@ -62,17 +52,38 @@ def read_manifest(path: Path) -> Manifest:
         except InputError as error:
             raise InputError(f"{path.name}, line {line}: {error}.") from error
         entries.append((place, fields, marks))
-    shared = len(wrapper([tidy_name(place) for place, _, _ in entries]))
+    places, fields_of, marks_of = zip(*entries, strict=True)
+    names = _names(places, path.parent)
     unused = [column for column in rows[0][1] if column and column not in _COLUMNS.values()]
     scheme = "the manifest" + (f" (columns not used: {some(unused, 8)})" if unused else "")
-    manifest = Manifest([], {}, {}, "number" in rows[0][1], scheme)
-    for place, fields, marks in entries:
-        name = tidy_name(place)[shared:]
-        manifest.files.append(file_at(Path(place), name))
-        manifest.fields[name] = fields
-        if marks:
-            manifest.landmarks[name] = marks
-    return manifest
+    return Listing(
+        [file_at(Path(place), name) for place, name in zip(places, names, strict=True)],
+        [],
+        dict(zip(names, fields_of, strict=True)),
+        scheme,
+        numbered="number" in rows[0][1],
+        landmarks={name: marks for name, marks in zip(names, marks_of, strict=True) if marks},
+    )
+
+
+def _names(places: Sequence[str], folder: Path) -> list[str]:
+    """Paths without the folders that lead to them, which may name the user."""
+    names = [tidy_name(place) for place in places]
+    shared = wrapper(names)
+    names = [name.removeprefix(shared) for name in names]
+    if not all(Path(place).is_relative_to(folder) for place in places):
+        # There may be several roots. Each loses its own leading folders, unless it has just one.
+        roots = defaultdict(list)
+        for name in names:
+            roots[name.partition("/")[0]].append(name)
+        lead = {root: wrapper(own) for root, own in roots.items()}
+        lead = {r: "" if path.count("/") < 2 else path for r, path in lead.items()}
+        short = [name.removeprefix(lead[name.partition("/")[0]]) for name in names]
+        if len(set(short)) == len(short):
+            return short
+        numbers = {root: f"{n}/" * bool(lead[root]) for n, root in enumerate(roots, 1)}
+        return [numbers[n.partition("/")[0]] + s for n, s in zip(names, short, strict=True)]
+    return names
 
 
 def _entry(row: dict[str, str], folder: Path) -> tuple[str, Fields, Landmarks]:

@@ -1,119 +1,204 @@
-"""What file names say of their subjects. Where they could say two things, nothing is guessed."""
+"""Who is pictured, from file names. A reading is believed only when no rival fits as well.
+
+The pixels may refuse a reading, ours or a rival. They never give a label.
+"""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
-from posixpath import commonpath
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from facepca.base import InputError, some
-from facepca.sources.schemes import FOLDERS, NAME_AND_NUMBER, SCHEMES, Fields, fit
-
-_NO_FACE = re.compile(r"_Ambient\.\w+$")
-_SEX = re.compile(r"(?i)(?:^|/)(?:(female|women)|male|men)(?![a-z])[^/]*/")
-_WAYS_OUT = (
-    r"Give a pattern, such as '(?P<subject>[^/]+)/' for a folder per subject or "
-    r"'(?P<subject>[a-z]+)-(?P<number>\d+)' for ada-4.png; or write a CSV manifest with the "
-    "columns path and subject."
+from facepca._types import Pixels
+from facepca.base import InputError, count, setting, some
+from facepca.faces import natural_key
+from facepca.sources.likeness import Likeness
+from facepca.sources.readings import (
+    Reading,
+    agree,
+    enough,
+    fit,
+    pairs,
+    readings,
+    repeats_its_folder,
+    widened,
+    words,
 )
+from facepca.sources.schemes import NOBODY, ROLE, SCHEMES, Fields
+
+_SEX = re.compile(r"(?i)(?<![a-z])(?:(female|women)|male|men)(?![a-z])")
+_SPLIT = re.compile(rf"{ROLE.pattern}|(?i:val(?:id)?|dev|f[abc]|dup\d?)")
+_MANIFEST = "write a CSV manifest with the columns path and subject"
 
 
-def wrapper(names: Sequence[str]) -> str:
-    """The leading folders that all names share."""
-    shared = commonpath(list({name.rpartition("/")[0] for name in names}))
-    return shared and f"{shared}/"
+class Naming(NamedTuple):
+    title: str
+    fields: dict[str, Fields]
+    skipped: list[tuple[str, str]]
+    numbered: bool = False  # whether the user has stated the numbers
+    believed: Reading | None = None
+    rivals: tuple[Reading, ...] = ()  # for `confirm` to settle
 
 
-def interpret(
-    names: Sequence[str], pattern: str | None = None
-) -> tuple[str, dict[str, Fields], list[tuple[str, str]]]:
-    """The scheme's title, the fields of each name that fits it, and the names left out."""
-    skipped = [(name, "an ambient shot with no face") for name in names if _NO_FACE.search(name)]
-    names = [name for name in names if not _NO_FACE.search(name)]
+def interpret(names: Sequence[str], pattern: str | None = None) -> Naming:
+    """What each name says, by the user's pattern, a classic set's scheme, or the general rule."""
     if pattern is not None:
-        title, fields = f"the pattern {pattern}", fit(_compile(pattern).search, names)
-        if not fields:
+        if not (fields := fit(_compile(pattern), names)):
             raise InputError(
                 f"No name fits the pattern {pattern}. They look like {some(names, 3)}."
             )
+        numbered = "number" in next(iter(fields.values()))
+        naming = Naming(f"the pattern {pattern}", fields, [], numbered)
     else:
-        title, fields = _best_scheme(names)
-    for found in fields.values():
-        if "azimuth" in found:
-            from math import acos, cos, degrees, radians
-
-            a, e = (cos(radians(int(str(found.pop(k))))) for k in ("azimuth", "elevation"))
-            found["subset"] = str(
-                1 + sum(degrees(acos(a * e)) > x for x in (12.5, 25.5, 50.5, 77.5))
-            )
-    skipped += [(name, f"its name does not fit {title}") for name in names if name not in fields]
-    return title, fields, skipped
+        naming = _classic(names) or _general(names)
+    _label_sets(naming.fields)
+    listed = naming.fields.keys() | dict(naming.skipped).keys()
+    unfit = [(n, f"its name does not fit {naming.title}") for n in names if n not in listed]
+    return naming._replace(skipped=naming.skipped + unfit)
 
 
-def _best_scheme(names: Sequence[str]) -> tuple[str, dict[str, Fields]]:
-    title, best = _widest(names)
-    # A stray picture is listed and left out. Many mean that the layout was not understood.
-    if not best or len(names) - len(best) > max(1, len(names) // 5):
-        odd = [name for name in names if name not in best]
+def _classic(names: Sequence[str]) -> Naming | None:
+    for title, expression, finish in SCHEMES:
+        if enough(len(fields := fit(f"(?:^|/){expression}$", names)), len(names)):
+            left_out = finish(fields)
+            if kept := {name: found for name, found in fields.items() if name not in left_out}:
+                return Naming(title, kept, list(left_out.items()))
+    return None
+
+
+def _general(names: Sequence[str]) -> Naming:
+    every = readings(names)
+    found = [reading for reading in every if len(reading.people) > 1]
+    if all(reading.kind == "counter" for reading in found):
+        found = [r for r in every if r.kind == "folder" and len(r.fields) == len(names)]
+    if not found:
         raise InputError(
-            f"Cannot tell the subjects from names such as {some(odd, 3)}. Counters, dates and "
-            f"words like train are not taken for people, and at least two are needed. {_WAYS_OUT}"
+            f"Cannot tell the subjects from names such as {some(names, 3)}. Counters, dates and "
+            "words like train are not taken for people, and at least two are needed. Give a "
+            f"pattern, such as {setting('pattern', '(?P<subject>[^/]+)/[^/]+$')} for a folder per "
+            f"subject; or {_MANIFEST}."
         )
-    subjects = {name: str(fields["subject"]) for name, fields in best.items()}
-    doubt = (
-        _shared_by_sexes(subjects)
-        or (title == FOLDERS and _named_in_files(subjects))
-        or (title == NAME_AND_NUMBER and _two_part_names(set(subjects.values())))
+    repeated = [reading for reading in found if repeats_its_folder(reading)]
+    believed = widened((repeated or found)[0], found)
+    rivals: list[Reading] = []
+    for reading in found:
+        if not any(agree(reading, other) for other in (believed, *rivals)):
+            rivals.append(reading)
+    if repeated:  # said twice, it yields to nothing but the pixels
+        rivals = [rival for rival in rivals if rival.kind != "folder"]
+    elif doubts := [rival for rival in rivals if _fits_as_well(rival, believed)]:
+        raise _ambiguous(believed, doubts)
+    _check_sexes(believed)
+    _check_forms(believed)
+    return Naming(believed.title, believed.fields, [], False, believed, tuple(rivals))
+
+
+def _fits_as_well(rival: Reading, believed: Reading) -> bool:
+    """Whether the names alone leave the two level. Only a convention can break a tie."""
+    if rival.kind == "counter":
+        return False
+    both = pairs(believed, rival)
+    ours, theirs = (len(set(side)) for side in zip(*both, strict=True))
+    if believed.kind == "words" or rival.kind == believed.kind == "folder":
+        return theirs < len(both) or rival.kind == "folder"
+    if ours == len(both):  # the rival joins our subjects
+        return believed.kind == "name" and _factors(both)
+    # It divides them, as the names in staff/bob_1 do; if it cuts across them, the pixels decide.
+    return theirs == len(both) and believed.kind == "folder" and rival.kind == "name"
+
+
+def _factors(both: set[tuple[str, str]]) -> bool:
+    """Whether the joined names are a few people times a few remarks, as ada_hat and bob_hat are.
+
+    Whole names are not: two Johns bring two surnames.
+    """
+    joined = defaultdict(list)
+    for whole, part in both:
+        joined[part].append(whole)
+    joined = {part: wholes for part, wholes in joined.items() if len(wholes) > 1}  # type: ignore[assignment]
+    remarks = {
+        " ".join(word for word in words(whole.replace(part, "", 1)) if not NOBODY.fullmatch(word))
+        for part, wholes in joined.items()
+        for whole in wholes
+    }
+    coded = all(re.search(r"\d", part) for part in joined)  # s1 is nobody's first name
+    return coded or 2 * len(remarks - {""}) <= sum(map(len, joined.values()))
+
+
+def confirm(naming: Naming, images: Pixels, places: Mapping[str, int]) -> None:
+    """Refuse the reading if the pixels side with a rival, or leave a likelier one standing."""
+    believed, doubts = naming.believed, []
+    for rival in naming.rivals if believed else ():
+        assert believed
+        likeness = Likeness.of(images, places, believed.subjects, rival.subjects)
+        both = pairs(believed, rival)
+        ours, theirs = (len(set(side)) for side in zip(*both, strict=True))
+        if ours == len(both):
+            doubt = believed.kind != "folder" and rival.kind != "counter" and likeness.joins
+        else:
+            likelier = rival.kind != "counter" and len(both) > theirs > ours
+            doubt = likeness.refutes_ours or (likelier and not likeness.refutes_theirs)
+        doubts += [rival] * bool(doubt)
+    if believed and doubts:
+        raise _ambiguous(believed, doubts)
+
+
+def _ambiguous(believed: Reading, rivals: Sequence[Reading]) -> InputError:
+    lines = (
+        f"  {count(len(r.people), 'subject')} ({some(sorted(r.people, key=natural_key), 3)}): "
+        + setting("pattern", r.plainest_pattern)
+        for r in (believed, *rivals[:4])
     )
-    if doubt:
-        raise InputError(f"The subjects are ambiguous: {doubt}. {_WAYS_OUT}")
-    return title, best
+    return InputError(
+        f"The subjects are ambiguous: names such as {next(iter(believed.fields))} can be read in "
+        f"more than one way. Give the pattern that is right, or {_MANIFEST}.\n" + "\n".join(lines)
+    )
 
 
-def _widest(names: Sequence[str]) -> tuple[str, dict[str, Fields]]:
-    title = ""
-    best: dict[str, Fields] = {}
-    for scheme in SCHEMES:
-        if len(best) < len(names) and len(fields := scheme.read(names)) > len(best):
-            title, best = scheme.title, fields
-    return title, best
-
-
-def _shared_by_sexes(subjects: dict[str, str]) -> str | None:
+def _check_sexes(reading: Reading) -> None:
     """male/1 and female/1 are two people, though train/1 and test/1 are one."""
     first: dict[str, tuple[bool, str]] = {}
-    for name, subject in subjects.items():
-        if found := _SEX.search(name):
+    for name, subject in reading.subjects.items():
+        if found := _SEX.search(name.replace(subject, "/")):
             female, other = first.setdefault(subject, (bool(found[1]), name))
             if female != bool(found[1]):
-                return f"{other} and {name} would both be {subject}"
-    return None
+                both = r"(?P<subject>[^/]*(?i:male|men)\W*_*[^/_]+)"
+                raise InputError(
+                    f"The subjects are ambiguous: {other} and {name} would both be {subject}. Give "
+                    f"a pattern that takes in both parts, such as {setting('pattern', both)}, or "
+                    f"{_MANIFEST}."
+                )
 
 
-def _named_in_files(folders: dict[str, str]) -> str | None:
-    """In glasses/ada_1.png it is the file that names the person, and not the folder."""
-    files = {name: name.rpartition("/")[2] for name in folders}
-    distinct, spellings = sorted(set(folders.values())), list(dict.fromkeys(files.values()))
-    if len(spellings) <= len(distinct):
-        return None
-    _, fields = _widest(spellings)
-    homes = defaultdict(set)
-    for name, folder in folders.items():
-        if found := fields.get(files[name]):
-            homes[str(found["subject"])].add(folder)
-    recurring = [subject for subject in homes if len(homes[subject]) > 1]
-    if len(recurring) > len(distinct):
-        return f"the folders say {some(distinct, 3)}, but the file names say {some(recurring, 3)}"
-    return None
+def _check_forms(reading: Reading) -> None:
+    """train/s01 and test/s1 are probably one person; 007/1 beside 7/1 are probably two."""
+    forms: dict[tuple[str, ...], dict[str, set[str]]] = defaultdict(dict)
+    for subject in reading.people:
+        runs = re.findall(r"\d+|[^\W\d_]+", subject)
+        forms[tuple(run.lstrip("0") for run in runs)][subject] = set()
+    for spellings in (spellings for key, spellings in forms.items() if key and len(spellings) > 1):
+        for name, subject in reading.subjects.items():
+            spellings.get(subject, set()).add(name.replace(subject, "", 1))
+        if not set.intersection(*spellings.values()):
+            one, other, *_ = spellings
+            raise InputError(
+                f"The subjects are ambiguous: {one!r} and {other!r} may be one person. Spell them "
+                f"alike if so; if not, give {setting('pattern', reading.plainest_pattern)}."
+            )
 
 
-def _two_part_names(subjects: set[str]) -> str | None:
-    """ada_sad, ada_glad, bob_sad and bob_glad are more likely two people than four."""
-    pairs = [parts for name in subjects if len(parts := re.split(r"[_ .-]", name, maxsplit=1)) == 2]
-    halves_recur = all(len(set(half)) * 2 <= len(pairs) for half in zip(*pairs, strict=True))
-    if halves_recur and len(pairs) * 2 > len(subjects):
-        return f"only a part of names such as {some(sorted(subjects), 4)} may be the person"
-    return None
+def _label_sets(fields: dict[str, Fields]) -> None:
+    """Give each image the label `split`, where folders or words such as train and test say it."""
+    found = {}
+    for name, own in fields.items():
+        *folders, file = name.split("/")
+        parts = [*filter(_SPLIT.fullmatch, folders), *filter(ROLE.fullmatch, words(file))]
+        found[name] = next((p for p in parts if p != own["subject"]), own.get("split"))
+    for name, own in fields.items():
+        own["split"] = found[name]
+    if len(set(found.values())) < 2:
+        for own in fields.values():
+            del own["split"]
 
 
 def check_spellings(fields: dict[str, Fields]) -> None:
@@ -121,7 +206,7 @@ def check_spellings(fields: dict[str, Fields]) -> None:
     holders = {item: name for name, found in fields.items() for item in found.items()}
     seen: dict[tuple[str, str], str] = {}
     for (kind, label), name in holders.items():
-        if kind not in ("number", "copy") and label:
+        if kind not in ("number", "copy", "split") and label:
             plain = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
             other = seen.setdefault((kind, plain.casefold().removesuffix(".0").strip(" .")), label)
             if other != label:

@@ -58,6 +58,12 @@ def _number_in(name: str, fields: Fields) -> int | None:
     rest = stem.removeprefix(str(fields["subject"]))
     if stem.isdecimal() or (rest[:1].isdecimal() and str(fields["subject"])[-1].isdecimal()):
         rest = stem
+    if rest == stem and not stem.isdecimal():  # the subject comes later, as in img1_person2
+        rest = (
+            stem
+            if str(fields["subject"]).isdecimal()
+            else stem.removesuffix(f"_{fields['subject']}")
+        )
     found = None if "expression" in fields or _CAMERA.match(rest) else _NUMBER.fullmatch(rest)
     return int(found[1] or found[2]) if found else None
 

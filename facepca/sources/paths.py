@@ -1,5 +1,6 @@
 """Paths as users give them, and the names that stand for them in reports."""
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -16,7 +17,8 @@ def existing_path(given: object) -> Path:
         )
     path = Path(os.path.abspath(os.path.expanduser(given)))
     if not os.path.exists(path):
-        raise InputError(f"There is no folder or file {os.fspath(given)}. Check the path.")
+        where = "" if str(path) == os.fspath(given) else f" (looked for {path})"
+        raise InputError(f"There is no folder or file {os.fspath(given)}{where}. Check the path.")
     return path
 
 
@@ -25,3 +27,8 @@ def source_name(path: Path) -> str:
     if path.is_dir():
         return path.name or "root"
     return re.sub(r"(?<=.)(\.tar)?\.\w+$", "", path.name, flags=re.IGNORECASE)
+
+
+def location(path: Path | None) -> str:
+    """A digest of where a source lies: the path itself could name the user."""
+    return hashlib.sha256(os.fsencode(path.resolve()) if path else b"").hexdigest()

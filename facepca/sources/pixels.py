@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
 from facepca import pgm
 from facepca._images import grey_images
@@ -19,17 +19,29 @@ from facepca.sources.listing import File
 
 # Named, since Pillow would otherwise also hand EPS files to Ghostscript.
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
+_HEIF = re.compile(rb"....ftyp(?:hei[cxms]|hev[cxms]|m[is]f1)", re.DOTALL)
 
-_EXTENSION = re.compile(r"\.(?:p[bgpn]m|png|jpe?g|jpe|jfif|gif|bmp|tiff?|webp)$", re.IGNORECASE)
-_OTHER_PICTURE = re.compile(
-    r"\.(?:hei[cf]|avif|jp2|jxl|eps|psd|dng|cr[23]|nef|arw)$", re.IGNORECASE
+_EXTENSION = re.compile(
+    r"\.(?:p[bgpn]m|png|jpe?g|jpe|jfif|gif|bmp|tiff?|webp|hei[cf])$", re.IGNORECASE
 )
+_OTHER_PICTURE = re.compile(r"\.(?:avif|jp2|jxl|eps|psd|dng|cr[23]|nef|arw)$", re.IGNORECASE)
 _SET_ASIDE = re.compile(r"(?:\.(?:bad|bak|old|orig|tmp|part)|~)$", re.IGNORECASE)
 _MAGIC = re.compile(
-    rb"P[1-6](?:\s+[\d#]|#)|\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP",
+    rb"P[1-6](?:\s+[\d#]|#)|\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP|"
+    + _HEIF.pattern,
     re.DOTALL,
 )
 _HEAD_BYTES = 2**16
+# For each EXIF orientation: whether to transpose the image, then to reverse its rows and columns.
+_TURNS = {
+    2: (0, 0, 1),
+    3: (0, 1, 1),
+    4: (0, 1, 0),
+    5: (1, 0, 0),
+    6: (1, 0, 1),
+    7: (1, 1, 1),
+    8: (1, 1, 0),
+}
 
 
 class Probe(NamedTuple):
@@ -58,44 +70,66 @@ def why_skip(file: File) -> str | None:
 
 def probe(file: File) -> Probe:
     """The upright size, from the header alone."""
+    if file.open is None:
+        return Probe(*file.pixels.shape[::-1], file.pixels.dtype != np.uint8, None)  # type: ignore[call-arg]
     limits.check_file_size(file.size, file.name)
     with _blame(file):
         head = file.read(_HEAD_BYTES)
         data = head if len(head) < _HEAD_BYTES else None
-        if head[:2] in (b"P2", b"P5"):
+        if head[:2] in pgm.MAGIC:
             header = pgm.read_header(head)
             limits.check_image_size(header.width, header.height)
             return Probe(header.width, header.height, 255 % header.maxval != 0, data, header)
         if not _MAGIC.match(head):
             raise InputError(pgm.why_not_an_image(head))
         with file.open() if data is None else io.BytesIO(data) as stream, _opened(stream) as image:
-            width, height = image.size
-            # Pillow turns a TIFF itself. A PNG's EXIF may follow its pixels, where `getexif`
-            # would decode them; `read_image` callers check the final size again.
-            exif = Image.Image.getexif(image)
-            if image.format != "TIFF" and exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
-                width, height = height, width
-            return Probe(width, height, image.mode[0] in "IF", data)
+            width, height = image.size[:: -1 if _turn(image)[0] else 1]
+            return Probe(width, height, image.mode[0] in "IF" or _deep_colour(image), data)
 
 
 def read_image(file: File, known: Probe | None = None) -> NDArray[Any]:
     """The image as (height, width) on 0-255: uint8 where that loses nothing, else float32."""
+    if file.open is None:
+        return file.pixels
     known = known or probe(file)
     with _blame(file):
         data = file.read() if known.data is None else known.data
         if known.header:
             return pgm.read_pgm(data, known.header)
         with _opened(io.BytesIO(data)) as image:
-            return _grey(image)
+            grey = _sixteen_bits(data) if _deep_colour(image) else _grey(image)
+            transposed, rows, columns = _turn(image)
+            grey = grey.T if transposed else grey
+            return np.ascontiguousarray(grey[:: -1 if rows else 1, :: -1 if columns else 1])
+
+
+def _turn(image: Image.Image) -> tuple[int, int, int]:
+    """From the orientation tag alone: a fault elsewhere in the EXIF data does not matter."""
+    # TIFF and HEIF are turned by their decoders. The base class's `getexif` decodes no PNG.
+    own = image.format in ("TIFF", "HEIF")
+    orientation = None if own else Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+    return _TURNS.get(orientation or 1, (0, 0, 0))
+
+
+def _deep_colour(image: Any) -> bool:
+    return image.mode[0] in "RL" and any(
+        ";16" in str(tile[3]) for tile in getattr(image, "tile", ()) if image.format != "BMP"
+    )
+
+
+def _sixteen_bits(data: bytes) -> NDArray[Any]:
+    import cv2  # Pillow would cut colour to 8 bits
+
+    colours = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if colours is None:
+        raise InputError("the image is damaged")
+    grey = pgm.luminance(pgm.to_grey_levels(colours[..., 2::-1], 65535))
+    return grey * (colours[..., 3] > 0) if colours.shape[2] == 4 else grey
 
 
 def _grey(image: Image.Image) -> NDArray[Any]:
-    # A phone's JPEG may carry a depth map as a second frame; elsewhere frames are more faces.
-    if image.format != "MPO" and getattr(image, "n_frames", 1) > 1:
-        raise InputError("it holds several frames; save each face as a file of its own")
-    tags, portable = getattr(image, "tag_v2", {}), image.format == "PPM"
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.mode.startswith("I;16") or (image.mode == "I" and portable):
+    tags = getattr(image, "tag_v2", {})
+    if image.mode.startswith("I;16"):
         white = 2 ** tags.get(ExifTags.Base.BitsPerSample, (16,))[0] - 1
         values = np.asarray(image)
         inverted = tags.get(ExifTags.Base.PhotometricInterpretation) == 0
@@ -109,13 +143,32 @@ def _grey(image: Image.Image) -> NDArray[Any]:
     return np.asarray(coloured.convert("L")) * (np.asarray(coloured.getchannel("A")) > 0)
 
 
+def _seek_picture(image: Image.Image) -> None:
+    """Go to the one picture in the file. A phone adds depth maps, and a scanner thumbnails."""
+    if image.format in ("MPO", "HEIF") or getattr(image, "n_frames", 1) == 1:
+        return
+    areas = [frame.width * frame.height for frame in ImageSequence.Iterator(image)]
+    if sorted(areas)[-2] * 2 > max(areas):
+        raise InputError("it holds several frames; save each face as a file of its own")
+    image.seek(areas.index(max(areas)))
+
+
 @contextmanager
 def _opened(stream: IO[bytes]) -> Iterator[Image.Image]:
+    formats: tuple[str, ...] = FORMATS
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(stream, formats=FORMATS) as image:
+        if _HEIF.match(stream.read(12)):
+            import pi_heif
+
+            pi_heif.register_heif_opener()
+            formats = ("HEIF",)
+        stream.seek(0)
+        with warnings.catch_warnings(action="ignore"), Image.open(stream, formats=formats) as image:
+            limits.check_image_size(*image.size)
+            _seek_picture(image)
             limits.check_image_size(*image.size)
             yield image
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
         raise limits.too_many_pixels("it is huge") from error

@@ -1,135 +1,98 @@
-"""The known ways to name face images, and when a fit to one is to be believed."""
+"""The names of the classic sets, which say more than the subject; and words that name nobody."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
-Fields = dict[str, str | None]  # a name's regular-expression groups
+Fields = dict[str, str | None]  # what a name says: the subject, and any number or labels
 
-# Folders that name a set, a sitting or a condition rather than a person.
-_SET_WORDS = (
-    r"(?i:(?:train(?:ing)?|test(?:ing)?|val(?:id(?:ation)?)?|dev|eval|gallery|probes?|query"
-    r"|enrol{1,2}(?:ed|ment)?|fa|fb|fc|dup|session|day|batch|part|fold|split|set|images?|imgs?"
-    r"|photos?|pictures?|faces|data|cropped|aligned|(?:fe)?male|(?:wo)?men|neutral|happy|sad"
-    r"|angry|left|right|frontal|profile)(?:[ _-]?(?:\d+|set|data|images|faces))?|set[ _-]?[a-d]"
-    r"|(?:un)?known|(?:train|test|gallery|probe)(?:ing)?(?:[ _-]|(?-i:[A-Z]))[^/]*)"
-)
-_SETS = rf"(?:{_SET_WORDS}/)*"
-_ANY_FOLDER = r"(?:.*/)?"
-_EXTENSION = r"(?:\.[A-Za-z]\w{1,3})?"
+EXTENSION = r"(?:\.[A-Za-z]\w{1,3})?"
 CAMERA_WORDS = r"(?i:_?(?:img|dsc[a-z]?|pxl|mvimg|gopr|dji|pict|cimg|imgp))"
-# Words that number files without naming anybody, and dates.
-_NOT_A_SUBJECT = re.compile(
-    rf"{_SET_WORDS}|{CAMERA_WORDS}|\d{{3}}[A-Z_]{{5}}"
-    r"|(?:.*\D)?(?:19|20)\d\d[-_.]?[01]\d(?:[-_.]?\d\d)?(?:\D.*)?"
-    r"|(?i:face|(?:pic|frame|scan|file|untitled|capture|download|sample|selfie|screenshot)"
-    r"[ _-]?\d*)"
+# A part of a set. These words are never a person, even among people.
+ROLE = re.compile(
+    r"(?i:(?:train(?:ing)?|test(?:ing)?|gallery|probes?|query|enrol{1,2}(?:ed|ment)?|validation)"
+    r"(?:[ _-].*|\d+|set|data|images|faces|(?-i:[A-Z]).*)?)"
 )
-_COPY = r"(?P<copy> \(\d\d?\)|(?i: (?:- )?copy(?: \(?\d\d?\)?)?))"
+LOOSE = re.compile(rf"{ROLE.pattern}|(?i:(?:un)?known|misc|others?|unsorted|unlabell?ed|new|old)")
+# These may be somebody's name, as Val and Day are. They are nobody where most labels are such.
+NOBODY = re.compile(
+    rf"{LOOSE.pattern}|{CAMERA_WORDS}\d*|\d{{3}}[A-Z_]{{5}}|(?i:face)"
+    r"|(?:19|20)\d\d[-_.]?[01]\d(?:[-_.]?\d\d)?(?:\D.*)?"
+    r"|(?i:(?:val(?:id)?|dev|eval|f[abc]|dup|session|day|batch|part|fold|split|set|images?|imgs?"
+    r"|photos?|pictures?|faces|data|cropped|aligned|(?:fe)?male|(?:wo)?men|pic|frame|scan|file|shot"
+    r"|untitled|capture|download|sample|selfie|screenshot|pose|view|light(?:ing)?|expression|take"
+    r"|neutral|normal|happy|smil(?:e|ing)|sad|angry|anger|fear|disgust|surprised?|left|right|up"
+    r"|down|front(?:al)?|profile|(?:no|sun)?glasses)(?:[ _-]?(?:\d+|set|data|images|faces))?"
+    r"|set[ _-]?[a-d])"
+)
+
+_YALE_B_SUBSETS = (12.5, 25.5, 50.5, 77.5)  # degrees between the light and the camera's axis
 
 
-def _always(_: Sequence[Fields]) -> bool:
-    return True
+def _as_they_are(fields: dict[str, Fields]) -> dict[str, str]:
+    return {}
 
 
-def _names_people(found: Sequence[Fields]) -> bool:
-    subjects = {str(fields["subject"]) for fields in found}
-    return sum(bool(_NOT_A_SUBJECT.fullmatch(subject)) for subject in subjects) * 2 <= len(subjects)
+def _lighting_subsets(fields: dict[str, Fields]) -> dict[str, str]:
+    for found in fields.values():
+        a, e = (math.radians(int(found.pop(angle) or 0)) for angle in ("azimuth", "elevation"))
+        angle = math.degrees(math.acos(math.cos(a) * math.cos(e)))
+        found["subset"] = str(1 + sum(angle > end for end in _YALE_B_SUBSETS))
+    return {name: "an ambient shot with no face" for name in fields if "_Ambient" in name}
 
 
-def _numbers_recur(found: Sequence[Fields]) -> bool:
-    """Whether several subjects share image numbers, which one long counter never gives."""
-    pairs = {(fields["subject"], int(fields["number"] or 1)) for fields in found}
-    subjects = Counter(subject for subject, _ in pairs)
-    shared = max(Counter(number for _, number in pairs).values())
-    return len(subjects) > 1 and shared > 1 and shared * 2 >= len(subjects)
-
-
-def _numbered_people(found: Sequence[Fields]) -> bool:
-    numbered = sum(fields["number"] is not None for fields in found)
-    subjects = {fields["subject"] for fields in found}
-    # With numbers that run on through the set, it is the subjects that must recur.
-    recurring = len(subjects) > 1 and len(found) >= 2 * len(subjects)
-    return (
-        _names_people(found) and numbered * 2 >= len(found) and (recurring or _numbers_recur(found))
-    )
-
-
-def _two_digit_numbers(found: Sequence[Fields]) -> bool:
-    # 0098, 0099, 0100 is one counter, not subjects 00 and 01.
-    return _numbers_recur(found) and max(int(fields["number"] or 0) for fields in found) < 90
-
-
-def _few_copies(found: Sequence[Fields]) -> bool:
-    # If most names end in (4), that is the image number and no mark of a copy.
-    return _numbered_people(found) and sum(bool(f["copy"]) for f in found) * 5 <= len(found)
+def _largest_scale(fields: dict[str, Fields]) -> dict[str, str]:
+    scales = {name: int(found.pop("scale") or 1) for name, found in fields.items()}
+    kinds = Counter(name.rpartition(".")[2] for name in fields)
+    largest, kept, left_out = min(scales.values()), set(), {}
+    for name in sorted(fields, key=lambda name: -kinds[name.rpartition(".")[2]]):
+        if scales[name] > largest:
+            left_out[name] = "each shot comes at several scales, and only the largest is used"
+        elif (shot := (name.rpartition("/")[0], *fields[name].values())) in kept:
+            left_out[name] = "the same shot in another format"
+        else:
+            kept.add(shot)
+    return left_out
 
 
 class Scheme(NamedTuple):
     title: str
-    expression: str
-    believable: Callable[[Sequence[Fields]], bool] = _always
-
-    def read(self, names: Sequence[str]) -> dict[str, Fields]:
-        """The fields of the names that fit; of none, if they fit only by accident."""
-        fields = fit(re.compile(self.expression, re.DOTALL).fullmatch, names)
-        return fields if fields and self.believable(list(fields.values())) else {}
+    expression: str  # for the file's own name
+    # Completes the fields in place, and gives the reason for each name that is to be left out.
+    finish: Callable[[dict[str, Fields]], dict[str, str]] = _as_they_are
 
 
-def fit(match: Callable[[str], re.Match[str] | None], names: Sequence[str]) -> dict[str, Fields]:
-    matches = ((name, match(name)) for name in names)
-    return {name: found.groupdict() for name, found in matches if found and found["subject"]}
-
-
-FOLDERS = "a folder per subject"
-NAME_AND_NUMBER = "a name and a number, as in ada_04.png"
-
-
-# The row that fits the most names is used; of equals, the first.
 SCHEMES = (
     Scheme(
         "CMU names, as in an2i_left_sad_open_2.pgm",
-        rf"{_ANY_FOLDER}(?P<subject>[^/_]+)_(?P<view>left|right|straight|up)"
-        rf"_(?P<expression>[a-z]+)_(?P<eyes>open|sunglasses)(?:_[24])?{_EXTENSION}",
+        r"(?P<subject>[^/_]+)_(?P<view>left|right|straight|up)_(?P<expression>[a-z]+)"
+        rf"_(?P<eyes>open|sunglasses)(?:_(?P<scale>[24]))?{EXTENSION}",
+        _largest_scale,
     ),
     Scheme(
         "Extended Yale B names, as in yaleB01_P00A+000E+00.pgm",
-        rf"{_ANY_FOLDER}(?P<subject>yaleB\d\d)_P\d\dA(?P<azimuth>[+-]\d{{3}})E(?P<elevation>[+-]\d\d){_EXTENSION}",
+        r"(?P<subject>yaleB\d\d)_P\d\d"
+        rf"(?:A(?P<azimuth>[+-]\d{{3}})E(?P<elevation>[+-]\d\d)|_Ambient){EXTENSION}",
+        _lighting_subsets,
     ),
     Scheme(
         "FERET names, as in 00002_940128_fa.pgm",
-        rf"{_ANY_FOLDER}(?P<subject>\d{{5}})(?:_\d{{6}}_[a-z]{{2}}|[a-z]{{2}}\d{{3}}[a-z]*_\d{{6}})"
-        rf"(?:_[a-z])?{_EXTENSION}",
+        r"(?P<subject>\d{5})(?=(?:_\d{6}_)?(?P<split>[a-z]{2}))"
+        rf"(?:_\d{{6}}_[a-z]{{2}}|[a-z]{{2}}\d{{3}}[a-z]*_\d{{6}})(?:_[a-z])?{EXTENSION}",
     ),
     Scheme(
         "Yale names, as in subject02.happy",
-        rf"{_ANY_FOLDER}(?P<subject>subject\d\d)(?:[._]?(?P<condition>[a-z]+))??"
+        r"(?P<subject>subject\d\d)(?:[._]?(?P<condition>[a-z]+))??"
         r"(?i:\.(?:gif|pgm|png|jpe?g|bmp|tiff?))?",
     ),
     Scheme(
         "cropped AR names, as in M-001-01.bmp",
-        rf"{_ANY_FOLDER}(?P<subject>[MWmw]-\d{{3}})-(?P<number>\d\d){_EXTENSION}",
+        rf"(?P<subject>[MWmw]-\d{{3}})-(?P<number>\d\d){EXTENSION}",
     ),
     Scheme(
-        FOLDERS,
-        rf"{_SETS}(?P<subject>[^/]+)/{_SETS}[^/]+",
-        _names_people,
-    ),
-    Scheme(
-        "subject and image number as digits, as in 0204.pgm",
-        rf"{_SETS}(?P<subject>\d{{1,3}})(?P<number>\d\d){_EXTENSION}",
-        _two_digit_numbers,
-    ),
-    Scheme(
-        NAME_AND_NUMBER,
-        rf"{_SETS}(?P<subject>[^/]+?)[_-](?P<number>\d{{1,5}}){_COPY}?{_EXTENSION}",
-        _few_copies,
-    ),
-    Scheme(
-        NAME_AND_NUMBER,
-        rf"{_SETS}(?P<subject>[^/]+?)(?:(?:[ _.-]+\(?|\(|(?<=[^\W\d_]))(?P<number>\d{{1,5}})\)?)?"
-        rf"{_EXTENSION}",
-        _numbered_people,
+        "JAFFE names, as in KA.AN1.39.tiff",
+        rf"(?P<subject>[A-Z]{{2}})[.-](?P<expression>[A-Z]{{2}})\d\.\d+{EXTENSION}",
     ),
 )

@@ -3,12 +3,11 @@
 import hashlib
 
 import numpy as np
-from PIL import Image
 
-from facepca._types import Positions, Singles
+from facepca._images import thumbnails
+from facepca._types import Positions
 from facepca.faces import FaceSet
 
-_SIDE = 24
 # Two shots differ somewhere; two copies nowhere. So the measure is the largest difference
 # between standardised thumbnails. Below the first bound lie only copies, above the second none.
 _SURELY, _AT_MOST = 0.06, 0.25
@@ -30,7 +29,9 @@ def find_shots(faces: FaceSet) -> Positions:
     for group in faces.by_subject.values():
         if len(group) < 2:
             continue
-        small = np.array([_thumbnail(images[position]) for position in group])
+        small = thumbnails(images, group).reshape(len(group), -1)
+        small -= small.mean(axis=1, keepdims=True)
+        small /= np.maximum(small.std(axis=1, keepdims=True), 1)  # a flat image resembles nothing
         for place in range(1, len(group)):
             likeness = small[:place] @ small[place] / small.shape[1]
             rivals = np.flatnonzero(likeness >= min(_ALIKE, likeness.max()))
@@ -48,10 +49,3 @@ def find_shots(faces: FaceSet) -> Positions:
             low, high = sorted((shots[one], shots[other]))
             shots[shots == high] = low
     return shots
-
-
-def _thumbnail(image: np.ndarray) -> Singles:
-    size = [min(_SIDE, side) for side in image.shape[::-1]]
-    picture = Image.fromarray(image.astype(np.float32))
-    small = np.ravel(picture.resize((size[0], size[1]), Image.Resampling.BILINEAR))
-    return (small - small.mean()) / max(small.std(), 1.0)  # a flat image resembles nothing

@@ -31,7 +31,7 @@ def test_selectors(orl, selector, numbers):
         (("3-6", "7-10", "11"), "run from 1 to 10"),
         (("6-3", "7-10", "1"), "backwards"),
         (("3-6", "s1/9.pgm", "1"), "only one subject"),
-        ((None, "7", "1"), "Cannot choose"),
+        ((1.5, "7", "1"), "Cannot choose"),
     ],
 )
 def test_bad_splits(orl, selectors, message):

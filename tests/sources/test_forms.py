@@ -2,9 +2,11 @@
 
 import io
 import shutil
+import sys
 import tarfile
 import unicodedata
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,8 +14,7 @@ from helpers import encoded, noise, pgm, write
 from PIL import Image
 from scipy.io import savemat
 
-from facepca import InputError, load_faces
-from facepca.sources import stacking
+from facepca import InputError, _progress, load_faces
 from facepca.sources.account import account
 
 IMAGES, SUBJECTS = noise(6, 8, 8), ["ada"] * 3 + ["bob"] * 3
@@ -104,20 +105,13 @@ def test_manifest(tmp_path):
 @pytest.mark.parametrize(
     ("name", "save", "message"),
     [
-        ("a.npz", lambda p: np.savez(p, X=IMAGES, y=SUBJECTS), "it holds X, y"),
         (
             "a.npz",
             lambda p: np.savez(p, images=IMAGES, subjects=np.array(SUBJECTS, dtype=object)),
             "pickled",
         ),
         ("a.npz", lambda p: p.write_text("no"), "damaged"),
-        ("a.mat", lambda p: savemat(p, {"faces": IMAGES}), r"it holds faces \(6, 8, 8\)"),
-        ("a.mat", lambda p: savemat(p, {"fea": noise(2, 12), "gnd": [1, 2]}), "not square"),
-        (
-            "a.mat",
-            lambda p: p.write_bytes(b"MATLAB 7.3".ljust(124) + b"\0\2IM" + bytes(400)),
-            "7.3",
-        ),
+        ("a.mat", lambda p: p.write_bytes(b"MATLAB 7.3".ljust(124) + b"\0\2IM"), "damaged"),
         ("a.zip", lambda p: p.write_text("no"), "damaged or incomplete"),
         ("a.tar.gz", lambda p: p.write_bytes(b"\x1f\x8b\x08"), "damaged or incomplete"),
         ("a.docx", lambda p: p.write_text("no"), "not a set of faces"),
@@ -155,13 +149,13 @@ def test_the_account_lists_copies_and_all_that_is_left_out(tmp_path):
     extra = {
         "bob/4.pgm": IMAGES[0],
         "notes.txt": "hello",
-        "ada/5.heic": b"\0\0",
+        "ada/5.avif": b"\0\0",
         "logo.png": encoded(IMAGES[0], "png"),
     }
     facts = account(load_faces(write(tmp_path, FILES | extra)))
     assert facts["identical"] == [["ada/1.pgm", "bob/4.pgm"]]
     assert facts["images_per_subject"] == {"ada": 3, "bob": 4}
-    assert [entry["name"] for entry in facts["skipped"]] == ["ada/5.heic", "logo.png", "notes.txt"]
+    assert [entry["name"] for entry in facts["skipped"]] == ["ada/5.avif", "logo.png", "notes.txt"]
 
 
 def test_a_long_load_shows_a_bar_in_a_terminal_and_a_short_one_none(tmp_path, monkeypatch):
@@ -169,8 +163,70 @@ def test_a_long_load_shows_a_bar_in_a_terminal_and_a_short_one_none(tmp_path, mo
         def isatty(self):
             return True
 
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     monkeypatch.setattr("sys.stderr", terminal := Terminal())
-    for patience in (1e9, -1):
-        monkeypatch.setattr(stacking, "PATIENCE", patience)
+    for patience in (1e9, 0):
+        monkeypatch.setattr(_progress, "PATIENCE", patience)
         check(load_faces(write(tmp_path, FILES)))
-        assert ("Reading faces" in terminal.getvalue()) == (patience < 0)
+        assert ("Reading faces" in terminal.getvalue()) == (patience == 0)
+
+
+def packed(tmp_path, kind):
+    files = {f"s{n % 4}/{n}.pgm": noise(30, 30, seed=n) for n in range(12)}
+    return Path(shutil.make_archive(tmp_path / "set", kind, write(tmp_path / "in", files)))
+
+
+@pytest.mark.parametrize("kind", ["gztar", "bztar", "xztar", "zip"])
+def test_a_flipped_bit_is_an_error_or_changes_nothing(tmp_path, kind):
+    archive = packed(tmp_path, kind)
+    whole, expected, refused = archive.read_bytes(), load_faces(archive).sha256, 0
+    for place in range(20, len(whole) * 9 // 10, len(whole) // 25):
+        archive.write_bytes(whole[:place] + bytes([whole[place] ^ 8]) + whole[place + 1 :])
+        try:
+            assert load_faces(archive).sha256 == expected
+        except InputError:
+            refused += 1
+    assert refused > 15
+
+
+@pytest.mark.parametrize("fault", ["cut", "header"])
+def test_a_tar_that_ends_early_is_refused(tmp_path, fault):
+    archive = packed(tmp_path, "tar")
+    with tarfile.open(archive) as tar:
+        place = tar.getmembers()[-3].offset
+    whole = archive.read_bytes()
+    archive.write_bytes(whole[:place] + (b"" if fault == "cut" else b"X" + whole[place + 1 :]))
+    with pytest.raises(InputError, match="damaged or incomplete"):
+        load_faces(archive)
+
+
+def test_a_windows_zip_is_read_in_its_default_code_page(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        for name in ("Jos~/1.pgm", "bob/1.pgm"):
+            archive.writestr(name, pgm(IMAGES[0]))
+        archive.writestr("~~bersicht.txt", "text")
+    path.write_bytes(path.read_bytes().replace(b"Jos~", b"Jos\x82").replace(b"~~b", b"\x9a\x9ab"))
+    faces = load_faces(path)
+    assert faces.people == ["bob", "José"] and faces.origin.skipped[0][0] == "ÜÜbersicht.txt"
+
+
+def test_no_name_holds_the_folders_that_lead_to_the_data(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("home/secret/notes.txt", "text")
+        for name, image in FILES.items():
+            archive.writestr(f"home/secret/faces/{name}", pgm(image))
+    roots = [tmp_path / "home/secret/faces", tmp_path / "media/secret/disk"]
+    rows = [f"{write(root, FILES) / name},{name[:3]}" for root in roots for name in FILES]
+    write(tmp_path, {"lists/a.csv": "\n".join(["path,subject", *rows])})
+    for source, images in (("a.zip", 6), ("lists/a.csv", 12)):
+        faces = load_faces(tmp_path / source)
+        assert len(set(faces.names)) == images
+        assert "secret" not in str([*faces.names, account(faces)])
+
+
+def test_a_hint_takes_the_syntax_of_its_place(tmp_path, monkeypatch):
+    write(tmp_path, {"a/1.pgm": noise(4, 4), "b/1.pgm": noise(5, 5)})
+    for syntax, hint in [("", 'size="92x112"'), ("-p", "-p size 92x112"), ("--", "--size 92x112")]:
+        monkeypatch.setenv("FACEPCA_SYNTAX", syntax)
+        with pytest.raises(InputError, match=hint):
+            load_faces(tmp_path)

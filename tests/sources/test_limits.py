@@ -52,7 +52,7 @@ CASES = {
     "huge pgm": (pair(b"P5 20000 20000 255\n"), "100 megapixels"),
     "large png": (pair(png_of_size(11_000)), "100 megapixels"),
     "huge png": (pair(png_of_size(60_000)), "100 megapixels"),
-    "photographs": (pair(png_of_size(9000)), "crop=True.*size="),
+    "photographs": (pair(png_of_size(9000)), "--crop.*--size"),
     "files": (zipped(lambda: ((f"{n % 9}/{n}.pgm", b"") for n in range(200_001))), "200,000 files"),
     "pixels": (
         zipped(lambda: ((f"{n % 9}/{n}.png", png_of_size(1000)) for n in range(4400))),

@@ -28,6 +28,20 @@ LAYOUTS = {
     "first copy": "ada.jpg ada 1|ada (2).jpg ada 2|ada (10).jpg ada 10|"
     "bob.jpg bob 1|bob (2).jpg bob 2",
     "digits in subjects": "p_1 (1).png p_1 1|p_1 (3).png p_1 3|p_2 (1).png p_2 1|p_2 (3).png p_2 3",
+    "faces94": "female/ann/ann.1.jpg ann 1|female/ann/ann.2.jpg ann 2|male/bob/bob.1.jpg bob 1|"
+    "malestaff/cy/cy.1.jpg cy 1",
+    "jaffe": "anger/KA.AN1.39.tiff KA 1|fear/KA.FE1.45.tiff KA 2|fear/KL.FE1.174.tiff KL 1",
+    "umist": "1a/face/1a000.pgm 1a 1|1a/face/1a001.pgm 1a 2|1b/face/1b000.pgm 1b 1",
+    "dated": "ada/2024-03-01/1.jpg ada 1|ada/2024-04-01/1.jpg ada 2|bob/2024-03-01/1.jpg bob 1",
+    "sessions": "subject_01_session1_1.png subject_01 1|subject_01_session2_1.png subject_01 2|"
+    "subject_02_session1_1.png subject_02 1|subject_02_session2_1.png subject_02 2",
+    "number first": "img1_person1.png person1 1|img2_person1.png person1 2|"
+    "img1_person2.png person2 1|img2_person2.png person2 2",
+    "poses": "pose1/ada.png ada 1|smile/ada.png ada 2|pose1/bob.png bob 1|smile/bob.png bob 2",
+    "two Johns": "Ann_Lee_1.png Ann_Lee 1|John_Doe_1.png John_Doe 1|John_Doe_2.png John_Doe 2|"
+    "John_Roe_1.png John_Roe 1",
+    "a person called Val": "ada/1.png ada 1|bob/1.png bob 1|Val/1.png Val 1",
+    "a subfolder": "ada/1.png ada 1|ada/2.png ada 2|ada/beach/3.png ada 3|bob/1.png bob 1",
     "numbered folders": "007/1.png 007 1|7/1.png 7 1|2024/1.png 2024 1",
 }
 
@@ -72,11 +86,12 @@ def test_globs_choose_ferets_sets(tmp_path):
         [f"2024010{day}_12000{n}.jpg" for day in (1, 2) for n in range(3)],
         [f"{camera}_{n:04}.jpg" for camera in ("IMG", "DSC") for n in range(1, 5)],
         [f"face_{n}.png" for n in range(1, 9)],
+        [f"{n:05}.pgm" for n in (*range(1, 60), *range(101, 160))],
     ],
     ids=lambda names: names[0],
 )
 def test_names_that_fit_only_by_accident_are_not_believed(tmp_path, names):
-    with pytest.raises(InputError, match=r"pattern.*manifest"):
+    with pytest.raises(InputError, match=r"(?s)pattern.*manifest"):
         load_faces(write(tmp_path, names))
 
 
@@ -100,7 +115,7 @@ def test_names_that_fit_only_by_accident_are_not_believed(tmp_path, names):
     ids=lambda names: names[0],
 )
 def test_names_with_two_readings_are_refused(tmp_path, names):
-    with pytest.raises(InputError, match=r"ambiguous.*pattern"):
+    with pytest.raises(InputError, match=r"(?s)ambiguous.*pattern"):
         load_faces(write(tmp_path, names))
 
 
@@ -138,3 +153,33 @@ def test_the_users_own_pattern_and_include(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             load_faces(tmp_path, **options)
+
+
+@pytest.mark.parametrize("loose", ["test", "unknown"])
+def test_a_folder_of_loose_images_is_no_person(tmp_path, loose):
+    names = [f"{who}/{n}.png" for who in ("ada", "bob", "cy") for n in range(1, 5)]
+    faces = load_faces(write(tmp_path, [*names, f"{loose}/1.png", f"{loose}/2.png"]))
+    assert faces.people == ["ada", "bob", "cy"] and len(faces.origin.skipped) == 2
+
+
+def test_yale_bs_subsets_are_cut_half_a_degree_above_each_angle(tmp_path):
+    lights = {"000E+00": "1", "010E+00": "1", "025E+00": "2", "050E+00": "3", "070E+45": "4"}
+    lights |= {"000E+90": "5", "130E+20": "5"}
+    names = [f"yaleB0{s}_P00A+{light}.pgm" for s in (1, 2) for light in lights]
+    faces = load_faces(write(tmp_path, names))
+    assert dict(zip(faces.names, faces.conditions["subset"], strict=True)) == dict(
+        zip(names, [*lights.values()] * 2, strict=True)
+    )
+
+
+def test_of_several_scales_the_largest_is_used(tmp_path):
+    files = {
+        f"{who}_{view}_sad_open{scale}.pgm": noise(side, side, seed=len(who + view))
+        for who in ("an2i", "bp")
+        for view in ("left", "up")
+        for scale, side in (("", 8), ("_2", 4), ("_4", 2))
+    }
+    for options in ({}, {"size": "8x8"}):
+        faces = load_faces(write(tmp_path, files), **options)
+        assert faces.images.shape == (4, 8, 8) and "largest" in faces.origin.skipped[0][1]
+    assert load_faces(tmp_path, include="*_2.pgm").images.shape == (4, 4, 4)

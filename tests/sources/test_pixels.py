@@ -1,3 +1,6 @@
+import struct
+from pathlib import Path
+
 import numpy as np
 import pytest
 from helpers import encoded, noise, pgm, write
@@ -67,7 +70,7 @@ def test_mixed_sizes_are_listed_and_resampled_without_distortion(tmp_path):
     wide = np.asarray(ImageOps.expand(Image.fromarray(disc), (30, 0)))
     write(tmp_path, {"a/1.pgm": disc, "a/2.pgm": disc, "b/1.pgm": wide})
     with pytest.raises(
-        InputError, match=r'(?s)80x80: 2 images, such as ./..pgm.*140x80: 1 image.*size="92x112"'
+        InputError, match=r'(?s)80x80: 2 images, such as a/1.pgm.*140x80: 1 image.*size="92x112"'
     ):
         load_faces(tmp_path)
     for image in load_faces(tmp_path, size="30x40").images:
@@ -79,3 +82,51 @@ def test_mixed_sizes_are_listed_and_resampled_without_distortion(tmp_path):
 def test_bad_sizes(size):
     with pytest.raises(InputError, match="size"):
         load_faces(size=size)
+
+
+def test_colour_netpbm_is_as_strict_and_as_deep_as_grey(tmp_path):
+    colours = noise(6, 5, 3)
+    colours[0, 0] = 10
+    data = b"P6\n5 6\n255\n" + colours.tobytes()
+    grey = np.asarray(Image.fromarray(colours).convert("L"))
+    np.testing.assert_array_equal(load_one(tmp_path, "1.ppm", data), grey)
+    with pytest.raises(InputError, match="line ends"):
+        load_one(tmp_path, "1.ppm", data.replace(b"\n", b"\r\n"))
+
+
+@pytest.mark.parametrize("kind", ["ppm", "png", "tiff"])
+def test_sixteen_bit_colour_keeps_its_low_bits(tmp_path, kind):
+    import cv2
+
+    colours = np.array([[[300, 400, 500], [65535, 60001, 7]]], dtype=np.uint16)
+    data = cv2.imencode(f".{kind}", colours[..., ::-1].copy())[1].tobytes()
+    expected = colours @ [0.299, 0.587, 0.114] / 257
+    np.testing.assert_allclose(load_one(tmp_path, f"1.{kind}", data), expected, atol=2e-3)
+
+
+def test_twelve_bits_in_sixteen_are_made_visible_by_one_map(tmp_path):
+    dim, bright = (np.array([[0, top]], dtype=np.uint16) for top in (1365, 4095))
+    write(tmp_path, {"a/1.png": encoded(dim, "png"), "b/1.png": encoded(bright, "png")})
+    np.testing.assert_allclose(load_faces(tmp_path).images[:, 0, 1], [85, 255], atol=1e-3)
+
+
+def test_a_mistyped_exif_tag_does_not_matter(tmp_path):
+    upright = np.add.outer(np.arange(24) * 8, np.arange(16) * 4).astype(np.uint8)
+    # The orientation, then a resolution that holds text where a fraction belongs.
+    tags = struct.pack("<HHHIIHHI4sI", 2, 0x0112, 3, 1, 6, 0x011A, 2, 4, b"abc\0", 0)
+    stored = encoded(np.rot90(upright).copy(), "jpeg", exif=b"Exif\0\0II*\0\x08\0\0\0" + tags)
+    np.testing.assert_allclose(load_one(tmp_path, "1.jpg", stored), upright, atol=8)
+
+
+def test_a_tiff_with_a_thumbnail(tmp_path):
+    picture, small = Image.fromarray(image := noise(20, 16)), Image.fromarray(noise(5, 4))
+    for first, second in [(picture, small), (small, picture)]:
+        stored = encoded(first, "tiff", save_all=True, append_images=[second])
+        np.testing.assert_array_equal(load_one(tmp_path, "1.tif", stored), image)
+
+
+def test_heic_from_a_phone_is_upright(tmp_path):
+    """The sample is the ramp below, stored on its side with a rotation."""
+    upright = np.add.outer(np.arange(24) * 8, np.arange(16) * 4)
+    stored = (Path(__file__).parent / "ramp.heic.bin").read_bytes()
+    np.testing.assert_allclose(load_one(tmp_path, "IMG_1.HEIC", stored), upright, atol=8)

@@ -4,7 +4,7 @@ import pytest
 from helpers import check_reference, command, record
 from reference import UNDAMAGED
 
-from facepca import InputError, load_faces
+from facepca import load_faces
 
 
 def test_orl_zipped_on_a_mac(real_data):
@@ -15,11 +15,12 @@ def test_orl_zipped_on_a_mac(real_data):
         check_reference(faces, expected)
 
 
-def test_cmu_names_its_three_sizes(real_data):
-    with pytest.raises(InputError, match=r"(?s)128x120.*64x60.*32x30"):
-        load_faces(real_data / "cmu_faces.tar.gz")
+def test_cmu_gives_its_largest_scale_and_its_shots_stay_apart(real_data):
+    faces = load_faces(real_data / "cmu_faces.tar.gz")
+    assert faces.images.shape == (624, 120, 128) and len(set(faces.shots)) >= 620
 
 
+@pytest.mark.slow
 def test_cmu_at_one_scale(real_data, tmp_path):
     source = real_data / "cmu_faces.tar.gz"
     facts = json.loads(command("inspect", source, "--include", "*_2.pgm", "--json").stdout)
@@ -39,7 +40,7 @@ def test_cmu_at_one_scale(real_data, tmp_path):
         "--out",
         tmp_path,
     )
-    assert record(tmp_path, "experiment_a")["results"]["total"] == 40
+    assert record(tmp_path, "experiment_a")["results"]["split"]["unused"] == 0
     views = record(tmp_path, "views")["results"]
     assert (
         not views["views_estimated"]

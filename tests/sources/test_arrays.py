@@ -1,0 +1,111 @@
+"""Array files as courses hand them out, made from ORL."""
+
+import h5py
+import numpy as np
+import pytest
+from helpers import noise
+from scipy import sparse
+from scipy.io import savemat
+
+from facepca import InputError, load_faces
+
+LABELS = np.repeat(np.arange(1, 7), 10)
+
+
+def images_of(size):
+    return load_faces(size=size).images[:60]
+
+
+WIDE, SQUARE = images_of("46x56"), images_of("32x32")
+
+
+def by_columns(images):
+    return images.transpose(0, 2, 1).reshape(len(images), -1)
+
+
+def by_rows(images):
+    return images.reshape(len(images), -1)
+
+
+CONTENTS = {
+    "X and Y": lambda i: {"X": by_columns(i), "Y": LABELS[:, None]},
+    "a face per column": lambda i: {"features": by_columns(i).T / 255, "Label": LABELS[None]},
+    "row-major fea": lambda i: {"fea": by_rows(i), "gnd": LABELS},
+    "column-major fea": lambda i: {"fea": by_columns(i).astype(float), "gnd": LABELS},
+    "counts": lambda i: {"faces": by_columns(i).T, "nfaces": [10] * 6, "m": 1, "n": 2},
+    "height, width, n": lambda i: {"face": i.transpose(1, 2, 0), "id": LABELS},
+    "four axes": lambda i: {"pose": i.reshape(6, 10, *i.shape[1:]).transpose(2, 3, 1, 0)},
+    "three axes": lambda i: {"illum": by_columns(i).reshape(6, 10, -1).T},
+    "colour": lambda i: {"x": np.stack([i] * 3, axis=-1), "y": LABELS},
+    "other arrays": lambda i: {"X": by_rows(i), "y": LABELS, "W": noise(60, 400), "k": range(60)},
+}
+
+
+def check(faces, images):
+    np.testing.assert_array_equal(faces.images, images)
+    assert faces.subjects.tolist() == LABELS.astype(str).tolist()
+
+
+@pytest.mark.parametrize("images", [WIDE, SQUARE], ids=["46x56", "32x32"])
+@pytest.mark.parametrize("contents", CONTENTS)
+def test_faces_come_out_upright(tmp_path, contents, images):
+    arrays = CONTENTS[contents](images)
+    savemat(tmp_path / "a.mat", arrays)
+    np.savez(tmp_path / "a.npz", **arrays)
+    for name in ("a.mat", "a.npz"):
+        check(load_faces(tmp_path / name), images)
+
+
+def test_matlab_7_3_sparse_matrices_and_npy(tmp_path):
+    with h5py.File(tmp_path / "new.mat", "w", userblock_size=512) as file:
+        file["X"], file["l"] = by_columns(WIDE), LABELS[:, None].astype(float)
+    with (tmp_path / "new.mat").open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    savemat(
+        tmp_path / "sparse.mat", {"fea": sparse.csc_array(by_columns(WIDE) * 1.0), "gnd": LABELS}
+    )
+    (tmp_path / "npy").mkdir()
+    np.save(tmp_path / "npy/faces.npy", WIDE / 255)
+    np.save(tmp_path / "npy/faces_target.npy", LABELS)
+    for name in ("new.mat", "sparse.mat", "npy/faces.npy", "npy"):
+        check(load_faces(tmp_path / name), WIDE)
+
+
+@pytest.mark.parametrize("array", [by_columns(WIDE).T, WIDE.transpose(1, 2, 0), WIDE])
+def test_missing_labels_are_asked_for(tmp_path, array):
+    savemat(path := tmp_path / "a.mat", {"faces": array})
+    with pytest.raises(InputError, match=r"60 images, but has no labels.*labels=10"):
+        load_faces(path)
+    (tmp_path / "labels.txt").write_text("\ufeff" + "\r\n".join(map(str, LABELS)) + "\r\n", "utf-8")
+    for labels in (10, tmp_path / "labels.txt"):
+        check(load_faces(path, labels=labels), WIDE)
+    with pytest.raises(InputError, match="no multiple of 7"):
+        load_faces(path, labels=7)
+
+
+def test_weak_evidence_asks_for_the_shape(tmp_path):
+    savemat(path := tmp_path / "a.mat", {"X": by_columns(images := noise(60, 10, 8)), "y": LABELS})
+    with pytest.raises(InputError, match='shape="8x10"'):
+        load_faces(path)
+    check(load_faces(path, shape="8x10"), images)
+    with pytest.raises(InputError, match="80 pixels"):
+        load_faces(path, shape="8x11")
+
+
+def test_two_sets_of_faces_are_listed(tmp_path):
+    np.savez(tmp_path / "a.npz", first=WIDE, second=WIDE[::-1], y=LABELS)
+    with pytest.raises(InputError, match=r"several arrays.*first \(60, 56, 46\), second"):
+        load_faces(tmp_path / "a.npz")
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.0005, 0.07), (-2, 6), (0, 4095), (0, 3.5)])
+def test_any_range_becomes_visible_by_one_linear_map(tmp_path, low, high):
+    values = np.interp(WIDE, (WIDE.min(), WIDE.max()), (low, high))
+    np.savez(tmp_path / "a.npz", X=values.astype(np.uint16) if high > 255 else values, y=LABELS)
+    found = load_faces(tmp_path / "a.npz").images
+    assert found.max() > 254 and np.corrcoef(found.ravel(), WIDE.ravel())[0, 1] > 0.99999
+
+
+def test_shape_and_labels_are_only_for_arrays():
+    with pytest.raises(InputError, match="are for an"):
+        load_faces(labels=10)
