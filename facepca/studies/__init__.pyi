@@ -24,6 +24,7 @@ from .projection import vote as vote
 from .protocols import second_split as second_split
 from .rivals import Standings as Standings
 from .rivals import by_condition as by_condition
+from .rivals import condition_rows as condition_rows
 from .rivals import contest as contest
 from .schedule import Schedule as Schedule
 from .schedule import plan_tests as plan_tests
@@ -51,9 +52,9 @@ from .statistics import scores as scores
 from .strangers import OpenSet as OpenSet
 from .strangers import Strangers as Strangers
 from .strangers import open_set as open_set
+from .stress import StressTest as StressTest
 from .verification import Intruders as Intruders
 from .verification import Trial as Trial
-from .stress import StressTest as StressTest
 from .verification import Verification as Verification
 from .verification import cumulative_match as cumulative_match
 from .verification import equal_error_interval as equal_error_interval

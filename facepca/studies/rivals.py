@@ -124,6 +124,13 @@ def by_condition(standings: Standings, split: Split | None) -> dict[str, Standin
     return found
 
 
+def condition_rows(
+    found: Mapping[str, Standings], kind: str, test: str = "tested"
+) -> list[dict[str, Any]]:
+    """`Standings.rows` of several standings, each with its key under `kind`."""
+    return [{kind: key, **row} for key, standings in found.items() for row in standings.rows(test)]
+
+
 class Panel:
     """Methods that learn once from `train` and enrol `gallery`, to be given many test sets."""
 

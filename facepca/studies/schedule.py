@@ -27,6 +27,11 @@ class Schedule(NamedTuple):
         return list(self.tests)[-1]
 
     @property
+    def fixed(self) -> bool:
+        """Whether the protocol names the test, and not a number of training images."""
+        return not isinstance(self.main, int)
+
+    @property
     def repeats(self) -> int:
         return len(self.tests[self.main])
 

@@ -9,7 +9,7 @@ from facepca.studies.disturbances import DISTURBANCES, conditions, disturb
 from facepca.studies.rivals import Panel, Standings, checked, pooled
 from facepca.studies.splits import Split, generator
 
-CLEAN, TOGETHER = "clean", "all of these"
+CLEAN, TOGETHER = "clean", "together"
 
 
 class StressTest:
@@ -40,12 +40,14 @@ class StressTest:
         return self.curves[kind]
 
     def moderate(self) -> Standings:
-        """The standings at the second strongest amount of each kind so far, and on all together."""
+        """Clean; at the second strongest amount of each kind so far; and on all of those."""
         trials = {}
         for kind, curve in self.curves.items():
             amount = DISTURBANCES[kind].amounts[-2]
             trials[f"{kind} {DISTURBANCES[kind].style.format(amount)}"] = curve.trials[amount]
-        return replace(self.clean, trials=trials | {TOGETHER: pooled(trials.values())})
+        return replace(
+            self.clean, trials=self.clean.trials | trials | {TOGETHER: pooled(trials.values())}
+        )
 
     def real_conditions(self) -> dict[str, Standings]:
         """For each kind of label: learn from its plainest value, and test on each of the others."""

@@ -7,6 +7,8 @@ from .biometrics import intruder_roc as intruder_roc
 from .biometrics import open_set as open_set
 from .biometrics import short_lists as short_lists
 from .biometrics import three_protocols as three_protocols
+from .descriptions import copies_and_edges as copies_and_edges
+from .descriptions import fine_texture as fine_texture
 from .face_space import average_face as average_face
 from .face_space import eigenfaces as eigenfaces
 from .face_space import eigenvalues as eigenvalues
@@ -42,6 +44,13 @@ from .projections import kept_distances as kept_distances
 from .projections import projection_accuracies as projection_accuracies
 from .projections import projection_panels as projection_panels
 from .projections import published_claims as published_claims
+from .rivals import method_accuracies as method_accuracies
+from .rivals import method_basis as method_basis
+from .rivals import method_gains as method_gains
+from .rivals import methods_by_condition as methods_by_condition
+from .rivals import methods_in_order as methods_in_order
+from .rivals import methods_used as methods_used
+from .rivals import spoilt as spoilt
 from .splits import among_random_splits as among_random_splits
 from .splits import each_label_tested as each_label_tested
 from .splits import two_splits as two_splits

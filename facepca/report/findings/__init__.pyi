@@ -12,3 +12,8 @@ from .extensions import origin_of_views as origin_of_views
 from .extensions import projection as projection
 from .extensions import view_based as view_based
 from .primer import compression as compression
+from .rivals import best_method as best_method
+from .rivals import damage as damage
+from .rivals import images_spoilt as images_spoilt
+from .rivals import no_conditions as no_conditions
+from .rivals import tests_planned as tests_planned

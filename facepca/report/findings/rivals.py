@@ -1,0 +1,186 @@
+"""What a comparison of methods found."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from facepca.base import count
+from facepca.methods.lineup import Lineup
+from facepca.report import words
+from facepca.studies.protocols import LEAVE_ONE_OUT
+from facepca.studies.rivals import Standings
+from facepca.studies.schedule import Schedule
+from facepca.studies.splits import duplicates_in
+from facepca.studies.stress import CLEAN, TOGETHER, StressTest
+
+
+def tests_planned(schedule: Schedule) -> str:
+    """The protocol of a comparison, and what it leaves out."""
+    faces, last = schedule.faces, schedule.tests[schedule.main]
+    if schedule.split is not None:
+        return words.of_split(faces, schedule.split)
+    if schedule.protocol == LEAVE_ONE_OUT:
+        text = (
+            "The protocol is leave-one-out: each image is tested once, and all the others are "
+            f"both the training set and the gallery. That takes {count(len(last), 'fit')}."
+        )
+        if len(last[0].test) > 1:
+            text += " On a set so large, one image of every subject is left out at a time."
+    else:
+        sizes = words.listing(schedule.tests).replace(" and ", " or ")
+        text = (
+            f"In each split, {sizes} of each subject's images are drawn at random. They are both "
+            "the training set and the gallery, and all the others are tested. We make "
+            f"{count(len(last), 'such split')}{' of each size' * (len(schedule.tests) > 1)}."
+        )
+    if schedule.too_large:
+        sizes = words.listing(schedule.too_large).replace(" and ", " or ")
+        text += f" Too few subjects have enough images to train on {sizes} each."
+    return f"{text} {_left_out(schedule)}".strip()
+
+
+def _left_out(schedule: Schedule) -> str:
+    """What the main test of many splits does not cover."""
+    faces, last, sentences = schedule.faces, schedule.tests[schedule.main], []
+    tested = {who for roles in last for who in faces.subjects[roles.test].tolist()}
+    if len(tested) < len(faces.people):
+        size = f" after {count(schedule.main, 'training image')}" if not schedule.fixed else ""
+        sentences.append(
+            f"Only {len(tested):,} of the {len(faces.people):,} subjects have an image left to "
+            f"test{size}; the others are in the gallery alone."
+        )
+    copied = duplicates_in(faces, last)
+    return " ".join([*sentences, words.copies(copied[~copied], copied)]).strip()
+
+
+def developed_on(lineup: Lineup, names: Iterable[str]) -> str:
+    """The sets that shaped any of these methods; empty if none did."""
+    rivals = (lineup.rivals[name] for name in names)
+    each = [
+        f"“{r.title}” was developed on {words.listing(r.developed_on)}"
+        for r in rivals
+        if r.developed_on
+    ]
+    if not each:
+        return ""
+    return f"The method {'; '.join(each)}. A figure on such a set is likely to be a little high."
+
+
+def why_no_intervals(standings: Standings, test: Any) -> str:
+    """Why no gain in this test can be significant; empty if one can."""
+    gains = list(standings.gains[test].values())
+    if not gains or not all(map(words.too_few, gains)):
+        return ""
+    return (
+        f"With {count(gains[0].subjects, 'tested subject')} and "
+        f"{count(len(gains), 'comparison')}, no difference can be significant."
+    )
+
+
+def best_method(standings: Standings, schedule: Schedule) -> str:
+    """The finding of `methods`: the baseline and the best method in the main test."""
+    test, lineup = schedule.main, standings.lineup
+    found, where = standings.scores(test), f"On {schedule.faces.origin.name}"
+    if not schedule.fixed:
+        where += f" with {count(test, 'training image')} per subject"
+    elif schedule.protocol == LEAVE_ONE_OUT:
+        where += " with leave-one-out"
+    opening = f"{where}, the baseline, {_named(standings, test, lineup.baseline)}, " + (
+        f"identifies {words.percent(found[lineup.baseline].accuracy)} of the test images."
+        if lineup.baseline in found
+        else "cannot run."
+    )
+    best, gain = standings.best(test), None
+    if lineup.baseline not in best:
+        gain = standings.gains[test].get(best[0])
+    verdict = why_no_intervals(standings, test)
+    if gain and not verdict:
+        whose = f"“{lineup.rivals[best[0]].title}” gains" if len(best) > 1 else "It gains"
+        verdict = f"{whose} {words.difference(gain)}, which is {words.significance(gain)}."
+    return _sentences(
+        opening,
+        _leader(standings, test),
+        verdict,
+        developed_on(lineup, dict.fromkeys([lineup.baseline, *best[:3]])),
+        _absent(standings, test),
+        _left_out(schedule) if schedule.split is None else "",
+    )
+
+
+def images_spoilt(stress: StressTest) -> str:
+    """That only some of the test images are spoilt; empty if all are."""
+    if len(stress.images) == stress.testable:
+        return ""
+    return (
+        f"The damage is done to {len(stress.images):,} of the {stress.testable:,} test images, "
+        "drawn at random."
+    )
+
+
+def damage(stress: StressTest, moderate: Standings, real: Mapping[str, Standings]) -> str:
+    """The finding of `robustness`: what damage costs the baseline, and who resists it best."""
+    lineup, together = stress.lineup, moderate.scores(TOGETHER)
+    if not together:
+        return f"No method could identify the spoilt images of {stress.images.origin.name}."
+    name = lineup.baseline if lineup.baseline in together else next(iter(together))
+    kinds = {t: moderate.scores(t)[name] for t in moderate.trials if t not in (CLEAN, TOGETHER)}
+    worst = min(kinds, key=lambda test: kinds[test].accuracy)
+    clean, mean = moderate.scores(CLEAN)[name].accuracy, together[name].accuracy
+    lowest = f"The most harmful is {worst}, which leaves {words.percent(kinds[worst].accuracy)}."
+    sentences = [
+        f"On {stress.images.origin.name}, {_named(moderate, CLEAN, name)} identifies "
+        f"{words.percent(clean)} of the clean test images, and {words.percent(mean)} over "
+        f"{count(len(kinds), 'kind')} of moderate damage.",
+        lowest * (kinds[worst].accuracy < min(clean, mean)),
+        _leader(moderate, TOGETHER, "Over all the damage"),
+    ]
+    named = [name, *moderate.best(TOGETHER)[:3]]
+    for learnt_from, standings in list(real.items())[:1]:
+        test = list(standings.trials)[-1]
+        sentences.append(_leader(standings, test, f"From {learnt_from} to the other images"))
+        named += standings.best(test)[:3]
+    cautions = developed_on(lineup, dict.fromkeys(named)), _absent(moderate, TOGETHER)
+    return _sentences(*sentences, *cautions, images_spoilt(stress))
+
+
+def no_conditions(stress: StressTest, real: Mapping[str, Standings]) -> str:
+    """Why there is no test on real conditions; empty if there is one."""
+    if real:
+        return ""
+    return (
+        f"{stress.images.origin.name} labels no condition that two subjects share. The CMU and "
+        "Yale faces do, and a manifest can."
+    )
+
+
+def _named(standings: Standings, test: Any, name: str) -> str:
+    """A method's title, with the K and the distance that it used."""
+    rival, ks = standings.lineup.rivals[name], standings.trials[test][name].kept
+    facts = ["K = " + " to ".join(map(str, sorted({ks[0], ks[-1]})))] if ks else []
+    distance = words.METRICS.get(rival.metric or "", "")
+    facts += [f"{distance} distance"] * (distance not in rival.title)
+    return f"“{rival.title}”" + f" ({', '.join(facts)})" * bool(facts)
+
+
+def _leader(standings: Standings, test: Any, where: str = "") -> str:
+    found, best = standings.scores(test), standings.best(test)
+    if len(found) < 2:
+        only = (f"“{standings.lineup.rivals[name].title}”" for name in found)
+        text = "".join(f"only {t} ran, at {words.percent(found[best[0]].accuracy)}." for t in only)
+    else:
+        titles = words.listing(f"“{standings.lineup.rivals[name].title}”" for name in best)
+        text = f"the best of {len(found)} methods is {titles}"
+        if len(best) > 1:
+            text = f"{len(best)} of {len(found)} methods tie for the best"
+            text += f" ({titles})" * (len(best) <= 3)
+        text += f", at {words.percent(found[best[0]].accuracy)}."
+    return f"{where}, {text}" if where and text else text[:1].upper() + text[1:]
+
+
+def _absent(standings: Standings, test: Any) -> str:
+    rivals = standings.lineup.rivals
+    absent = [f"“{rivals[n].title}”" for n in rivals if n not in standings.scores(test)]
+    return f"Could not run: {words.listing(absent)}." if absent else ""
+
+
+def _sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
