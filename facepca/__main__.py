@@ -2,4 +2,4 @@
 
 from facepca.cli import main
 
-main(prog_name="facepca")
+main()

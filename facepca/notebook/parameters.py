@@ -70,6 +70,16 @@ def is_value(name: str, value: Any) -> bool:
     return name in METHODS or isinstance(value, _PLAIN) or hasattr(value, "tolist")
 
 
+def is_usual(name: str) -> bool:
+    """Whether facepca's own notebooks have a parameter of this name."""
+    return name in _EXAMPLES
+
+
+def is_number(name: str, default: Any) -> bool:
+    """Whether the parameter holds one number."""
+    return type(_EXAMPLES.get(name, default)) in (int, float)
+
+
 def check_injected(cells: Sequence[str]) -> None:
     """Refuse a value that papermill was given for no parameter; it would only warn."""
     for place, cell in enumerate(cells):

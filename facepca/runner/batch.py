@@ -1,9 +1,10 @@
 """One `facepca run`: check, execute, render, and only then write."""
 
 import json
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,116 +12,150 @@ import nbformat
 
 from facepca.base import InputError
 from facepca.notebook import record
-from facepca.notebook.parameters import PATHS, without_folders
-from facepca.runner import catalog
-from facepca.runner.execution import NotebookError, Outcome, execute
-from facepca.runner.folder import Folder
-from facepca.sources.paths import existing_path
-
-_INDEX = "index.html"
+from facepca.runner import catalog, pages
+from facepca.runner.execution import Job, NotebookError
+from facepca.runner.folder import INDEX, Folder, Source, locked
+from facepca.runner.kernels import Kernels
+from facepca.runner.status import watched
 
 
 def run(
-    wanted: Sequence[str], given: Mapping[str, str], out: Path | None, tell: Callable[[str], None]
-) -> Path:
-    """Run notebooks and return the path of their index. Raises if any of them failed."""
+    wanted: Sequence[str],
+    given: Mapping[str, str],
+    out: Path | None,
+    export: bool,
+    kernels: Kernels,
+) -> list[Path]:
+    """Run notebooks and return the path of each index. Raises if any of them failed."""
     notebooks = catalog.choose(wanted)
     values = catalog.distribute(given, notebooks)
-    paths = {name: existing_path(given[name]) for name in PATHS if name in given}
-    folder = Folder(out, paths.get("data")) if out else Folder.default(paths.get("data"))
-    inputs = [*paths.values(), *(notebook.path for notebook in notebooks)]
-    names = [f"{nb.name}.{kind}" for nb in notebooks for kind in ("html", "ipynb", "json")]
-    folder.check([*names, _INDEX], inputs)
+    jobs = [Job(notebook, own, export) for notebook, own in zip(notebooks, values, strict=True)]
+    for job in jobs:
+        # Where a notebook chooses its own data, the folder is known only once it has run.
+        if out or "data" in job.values or job.notebook.is_shipped:
+            check(Folder.of(out, source_of(job)), [job])
+    print(f"Running {', '.join(map(str, jobs))}", flush=True)
+    reports = rendered(jobs, kernels)
 
-    tell(f"Running {', '.join(notebook.name for notebook in notebooks)}")
-    outcomes = []
-    with closing(execute(notebooks, values)) as running:
-        for outcome in running:
-            outcomes.append(outcome)
-            state = "failed" if outcome.error else f"done in {outcome.seconds:.0f} s"
-            tell(f"[{len(outcomes)}/{len(notebooks)}] {outcome.notebook.name} {state}")
-
-    failed = [outcome for outcome in outcomes if outcome.error]
-    # After a failure no earlier report is replaced, so that the folder does not mix two runs' work.
-    kept = folder.reports if failed else {}
-    finished = [o for o in outcomes if not o.error and o.notebook.name not in kept]
-    if finished:
-        by_name = {nb.name: own for nb, own in zip(notebooks, values, strict=True)}
-        _publish(finished, by_name, folder, inputs)
+    failed, indexes, groups = [job for job in jobs if job.error], [], defaultdict(list)
+    for job in reports:
+        groups[None if out else source_of(job)].append(job)
+    with locked(out):
+        for own in groups.values():
+            folder = Folder.of(out, source_of(own[0]))
+            # After a failure no earlier report is replaced, so that no folder mixes two runs.
+            new = [job for job in own if not (failed and job.notebook.name in folder.reports)]
+            if len(new) < len(own):
+                print("Earlier reports are left as they were.")
+            if new:
+                indexes.append(publish(folder, {job: reports[job] for job in new}))
     if failed:
-        if any(notebook.name in kept for notebook in notebooks):
-            tell("Earlier reports are left as they were.")
-        if finished:
-            tell(f"The new reports that finished are in {folder.path / _INDEX}")
-        raise _summary(failed)
-    return folder.path / _INDEX
+        for index in indexes:
+            print(f"The new reports that finished are in {index}")
+        raise failure(failed)
+    return indexes
 
 
-def _publish(
-    finished: Sequence[Outcome], values: Mapping[str, Any], folder: Folder, inputs: Sequence[Path]
-) -> None:
-    from facepca.runner import pages  # nbconvert is slow to import, and errors never need it
-
-    entries = {outcome.notebook.name: _entry(outcome) for outcome in finished}
-    listed = sorted((folder.reports | entries).items(), key=lambda e: (e[1]["order"], e[0]))
-    row = [None, *((name, entry["title"]) for name, entry in listed), None]
-    files = {}
-    for notebook, executed, _, _ in finished:
-        place = row.index((notebook.name, notebook.title))
-        neighbours = {"previous": row[place - 1], "next": row[place + 1]}
-        attached = record.attached(executed)
-        results = attached.get("record") or _bare_record(notebook, values[notebook.name])
-        files[f"{notebook.name}.html"] = pages.report_page(notebook, executed, neighbours)
-        files[f"{notebook.name}.ipynb"] = nbformat.writes(executed) + "\n"
-        files[f"{notebook.name}.json"] = _json(results)
-        if attached.get("csv"):
-            files[f"{notebook.name}.csv"] = attached["csv"]
-    files[_INDEX] = pages.index_page(dict(listed))
-    folder.check(files, inputs)
-    folder.write({name: text.encode() for name, text in files.items()}, entries)
+def rendered(jobs: Sequence[Job], kernels: Kernels) -> dict[Job, dict[str, bytes]]:
+    """The files of each job that ends well. One is rendered while the others run."""
+    with closing(
+        watched(jobs, kernels, lambda: import_module("facepca.runner.markdown"))
+    ) as ending:
+        return {job: _files(job) for job in ending if not job.error}
 
 
-def _entry(outcome: Outcome) -> dict[str, Any]:
-    attached = record.attached(outcome.executed)
-    data = attached.get("record", {}).get("data") or {}
+def source_of(job: Job) -> Source:
+    """The data that the job ran on; or, before it has run, the data that it was given."""
+    attached = record.attached(job.executed) if job.executed else {}
+    if data := attached.get("record", {}).get("data"):
+        return Source(data["name"], attached["location"] or data["sha256"])
+    typed = job.notebook.parameters.get("data")
+    path = job.values.get("data") or (typed and typed.default)
+    return Source.at(
+        job.notebook.folder / Path(path).expanduser() if isinstance(path, str) else None
+    )
+
+
+def check(folder: Folder, jobs: Iterable[Job]) -> None:
+    """Refuse, before any work is done, a folder that these jobs could not be written to."""
+    for job in jobs:
+        names = (f"{job.notebook.name}.{kind}" for kind in ("html", "ipynb", "json"))
+        folder.check([*names, INDEX], _inputs([job]))
+
+
+def publish(folder: Folder, reports: Mapping[Job, Mapping[str, bytes]]) -> Path:
+    """Write these reports, the index, and each page's links to its neighbours."""
+    entries = {job.notebook.name: _entry(job) for job in reports}
+    listed = dict(sorted((folder.reports | entries).items(), key=lambda e: (e[1]["order"], e[0])))
+    files = {name: content for own in reports.values() for name, content in own.items()}
+    for name in listed:
+        if page := files.get(f"{name}.html") or folder.unedited(f"{name}.html"):
+            files[f"{name}.html"] = pages.with_links(page.decode(), name, listed).encode()
+    files[INDEX] = pages.index_page(listed).encode()
+    folder.check(files, _inputs(reports))
+    folder.write(files, entries)
+    return folder.path / INDEX
+
+
+def record_of(job: Job) -> dict[str, Any]:
+    """The job's record; for a notebook that left none, its parameters and the versions."""
+    known = job.notebook.parameters.items()
+    used = {name: job.values.get(name, declared.default) for name, declared in known}
+    entry = record.attached(job.executed).get("record") or record.entry(used, None, {})
+    return {"format": record.FORMAT, "notebook": job.notebook.name} | entry
+
+
+def failure(failed: Sequence[Job]) -> InputError | NotebookError:
+    """One error for all, with each distinct message once."""
+    names = defaultdict(list)
+    for job in failed:
+        names[str(job.error)].append(str(job))
+    text = "\n".join(f"{', '.join(where)}: {message}" for message, where in names.items())
+    only_input = all(isinstance(job.error, InputError) for job in failed)
+    return InputError(text) if only_input else NotebookError(text)
+
+
+def _inputs(jobs: Iterable[Job]) -> list[Path]:
+    return [path for job in jobs for path in (job.notebook.path, *catalog.paths_in(job.values))]
+
+
+def _files(job: Job) -> dict[str, bytes]:
+    name = job.notebook.name
+    texts = {
+        f"{name}.html": pages.report_page(job.notebook, job.executed),
+        f"{name}.ipynb": nbformat.writes(job.executed) + "\n",
+        f"{name}.json": json.dumps(record_of(job), indent=1, ensure_ascii=False) + "\n",
+        f"{name}.csv": record.attached(job.executed).get("csv"),
+    }
+    exported = {f"{name}/{file}": content for file, content in job.exported.items()}
+    return {file: text.encode() for file, text in texts.items() if text} | exported
+
+
+def _entry(job: Job) -> dict[str, Any]:
+    """What the index shows of a report."""
+    attached, entry = record.attached(job.executed), record_of(job)
+    data = entry["data"] or {}
+    shipped = {notebook.name: notebook for notebook in catalog.shipped()}
+    usual = shipped.get(job.notebook.name, job.notebook).parameters
     return {
-        "title": outcome.notebook.title,
-        "order": outcome.notebook.order,
+        "title": job.notebook.title,
+        "order": job.notebook.order,
         "finding": attached.get("finding"),
-        "picture": attached.get("picture") or _first_picture(outcome.executed),
+        "picture": attached.get("picture") or _first_picture(job.executed),
         "data": data.get("name"),
         "credit": data.get("credit"),
+        "identity": data and {key: data[key] for key in ("images", "subjects", "sha256")},
+        "parameters": {
+            name: value
+            for name, value in entry["parameters"].items()
+            if name != "data" and name in usual and value != record.plain(usual[name].default)
+        },
     }
 
 
 def _first_picture(executed: Any) -> str | None:
-    for output in (output for cell in executed.cells for output in cell.get("outputs", ())):
-        data = output.get("data", {})
-        if "image/png" in data:
-            return f"data:image/png;base64,{data['image/png'].strip()}"
-        if found := re.search(r'src="(data:image/[^"]+)"', data.get("text/html", "")):
-            return found[1]
-    return None
-
-
-def _bare_record(notebook: catalog.Notebook, values: Mapping[str, Any]) -> dict[str, Any]:
-    """The record of a notebook that left none."""
-    used = {name: values.get(name, known.default) for name, known in notebook.parameters.items()}
-    shown = {name: without_folders(name, value) for name, value in used.items()}
-    return record.plain(
-        {"parameters": shown, "data": None, "versions": record.versions(), "results": {}}
+    outputs = (output for cell in executed.cells for output in cell.get("outputs", ()))
+    pictures = (
+        output["data"]["image/png"] for output in outputs if "image/png" in output.get("data", ())
     )
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-
-
-def _summary(failed: Sequence[Outcome]) -> InputError | NotebookError:
-    """One error for all, with each distinct message once."""
-    names: dict[str, list[str]] = {}
-    for outcome in sorted(failed, key=lambda outcome: outcome.notebook.order):
-        names.setdefault(str(outcome.error), []).append(outcome.notebook.name)
-    text = "\n".join(f"{', '.join(where)}: {message}" for message, where in names.items())
-    only_input = all(isinstance(outcome.error, InputError) for outcome in failed)
-    return InputError(text) if only_input else NotebookError(text)
+    return next((f"data:image/png;base64,{picture.strip()}" for picture in pictures), None)

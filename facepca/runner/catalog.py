@@ -1,18 +1,22 @@
 """Finding notebooks, and what each says of itself: its title, place and parameters."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import nbformat
 
 from facepca.base import InputError, unknown
-from facepca.notebook.parameters import Parameter, coerce, declared
+from facepca.notebook.parameters import METHODS, PATHS, Parameter, coerce, declared, is_usual
 from facepca.sources.paths import existing_path
 
 _PACKAGE = Path(__file__).parent.parent
+# Inside an installed wheel, or beside a checkout.
+_SHIPPED = next(p for p in (_PACKAGE / "notebooks", _PACKAGE.parent / "notebooks") if p.is_dir())
 _DEFAULT_PREFIX = "experiment_"
 
 
@@ -40,22 +44,35 @@ class Notebook:
         return int(self.node.metadata.get("facepca", {}).get("order", 1000))
 
     @property
+    def effort(self) -> int:
+        """Roughly its seconds on ORL, so that the longest can start first."""
+        return int(self.node.metadata.get("facepca", {}).get("effort", 3))
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.path.parent == _SHIPPED
+
+    @property
+    def folder(self) -> Path:
+        """Where it runs. As in JupyterLab, paths typed in a notebook start from its own folder."""
+        return Path.cwd() if self.is_shipped else self.path.parent
+
+    @property
     def title(self) -> str:
         first = next((cell.source for cell in self.node.cells if cell.cell_type == "markdown"), "")
         heading = re.match(r"\s*# +(.+)", first)
         return heading[1].strip() if heading else self.name
 
-    @property
+    @cached_property
     def parameters(self) -> dict[str, Parameter]:
         cells = (cell for cell in self.node.cells if "parameters" in cell.metadata.get("tags", ()))
         return declared(next((cell.source for cell in cells), ""))
 
 
+@cache
 def shipped() -> list[Notebook]:
-    """The notebooks that come with facepca: inside an installed wheel, or beside a checkout."""
-    inside = _PACKAGE / "notebooks"
-    folder = inside if inside.is_dir() else _PACKAGE.parent / "notebooks"
-    notebooks = map(Notebook.read, folder.glob("*.ipynb"))
+    """The notebooks that come with facepca, in reading order."""
+    notebooks = map(Notebook.read, _SHIPPED.glob("*.ipynb"))
     return sorted(notebooks, key=lambda notebook: (notebook.order, notebook.name))
 
 
@@ -82,7 +99,7 @@ def _lookup(word: str, known: Mapping[str, Notebook]) -> Iterable[Notebook]:
     raise unknown("notebook", word, [*known, "all"])
 
 
-def distribute(given: Mapping[str, str], notebooks: Sequence[Notebook]) -> list[dict[str, Any]]:
+def distribute(given: Mapping[str, Any], notebooks: Sequence[Notebook]) -> list[dict[str, Any]]:
     """For each notebook, the given values that it has a parameter for."""
     tables = [notebook.parameters for notebook in notebooks]
     available = {name: None for table in tables for name in table}
@@ -90,6 +107,31 @@ def distribute(given: Mapping[str, str], notebooks: Sequence[Notebook]) -> list[
         if name not in available:
             raise unknown("parameter", name, available)
     return [
-        {name: coerce(name, given[name], table[name].default) for name in given if name in table}
+        {n: _from_here(n, coerce(n, given[n], table[n].default)) for n in given if n in table}
         for table in tables
     ]
+
+
+def names_code(name: str, value: Any) -> bool:
+    """Whether the value points at an object in a file, as mine.py:pipeline does."""
+    return name in METHODS and ":" in str(value)
+
+
+def paths_in(values: Mapping[str, Any]) -> list[Path]:
+    """The files and folders that these values name."""
+    texts = (value for value in values.values() if isinstance(value, str))
+    return [Path(text) for text in texts if os.path.isabs(text) and os.path.exists(text)]
+
+
+def _from_here(name: str, value: Any) -> Any:
+    """Paths on the command line start from the shell's folder, wherever the notebook runs."""
+    if isinstance(value, list):
+        return [_from_here(name, item) for item in value]
+    if not isinstance(value, str):
+        return value
+    if names_code(name, value):
+        file, _, inside = value.rpartition(":")
+        return f"{existing_path(file)}:{inside}"
+    # A parameter of the user's own is taken for a path if it looks like one and is one.
+    own = not is_usual(name) and re.search(r"[/\\]|\w\.\w", value) and os.path.exists(value)
+    return str(existing_path(value)) if own or name in (*PATHS, "labels") else value

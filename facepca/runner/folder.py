@@ -3,32 +3,52 @@
 import hashlib
 import json
 import os
+import secrets
+import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from filelock import FileLock
 
 from facepca.base import InputError
-from facepca.sources.paths import source_name
+from facepca.sources.paths import location, source_name
 
+INDEX = "index.html"
 LEDGER = ".facepca.json"
 _FORMAT = 1
-_DEFAULT_NAME = "ORL"
+_REPORTS = Path("reports")
 _RESERVED = "published"
 
 
-class Folder:
-    def __init__(self, path: Path, source: Path | None) -> None:
-        self.path = path
-        self._source = _identity(source)
+class Source(NamedTuple):
+    name: str
+    location: str
 
     @classmethod
-    def default(cls, source: Path | None) -> "Folder":
-        """reports/<data name>, or <data name>-2 if that holds the reports of other data."""
-        name = source_name(source) if source else _DEFAULT_NAME
-        paths = (Path("reports", name if n == 1 else f"{name}-{n}") for n in count(1))
-        return next(folder for path in paths if (folder := cls(path, source))._is_free())
+    def at(cls, path: Path | None) -> "Source":
+        return cls(source_name(path) if path else "ORL", location(path))
+
+
+def locked(out: Path | None) -> AbstractContextManager[Any]:
+    """Runs that end together take turns to choose a folder and to write it."""
+    name = location(out or _REPORTS)[:24] + location(Path.home())[:8]
+    return FileLock(Path(tempfile.gettempdir(), f"facepca-{name}.lock"))
+
+
+class Folder:
+    def __init__(self, path: Path, source: Source) -> None:
+        self.path, self._source = path, source
+
+    @classmethod
+    def of(cls, out: Path | None, source: Source) -> "Folder":
+        """`out`; or reports/<data name>, or <data name>-2 if that holds reports on other data."""
+        paths = (_REPORTS / (source.name if n == 1 else f"{source.name}-{n}") for n in count(1))
+        free = (folder for path in paths if (folder := cls(path, source))._is_free())
+        return cls(out, source) if out else next(free)
 
     @property
     def reports(self) -> dict[str, dict[str, Any]]:
@@ -36,43 +56,82 @@ class Folder:
         listed = self._ledger()["reports"]
         return {name: listed[name] for name in listed if (self.path / f"{name}.html").is_file()}
 
+    def unedited(self, name: str) -> bytes | None:
+        """The file, if it is just as facepca wrote it."""
+        file = self.path / name
+        content = file.read_bytes() if file.is_file() else None
+        ours = content is not None and _digest(content) in self._ledger()["files"].get(name, ())
+        return content if ours else None
+
     def check(self, names: Iterable[str], inputs: Iterable[Path]) -> None:
         """Refuse if writing these files would destroy anything but an earlier report."""
-        nearest = next(path for path in (self.path, *self.path.parents) if os.path.lexists(path))
-        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            raise InputError(f"{nearest} is not a folder that can be written to. Change --out.")
         written, inputs = self._ledger()["files"], list(inputs)
-        for file in (self.path / name for name in names):
+        for name in names:
+            file = self.path / name
+            nearest = next(path for path in file.parents if os.path.lexists(path))
+            if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+                raise InputError(f"{nearest} is not a folder that can be written to. Change --out.")
             if not os.path.lexists(file):
                 continue
             if file.exists() and any(map(file.samefile, inputs)):
                 fault = "is an input of this run"
-            elif file.name not in written or not file.is_file():
+            elif name not in written or not file.is_file():
                 fault = "was not written by facepca"
-            elif _digest(file.read_bytes()) not in written[file.name]:
+            elif _digest(file.read_bytes()) not in written[name]:
                 fault = "was edited after facepca wrote it"
             else:
                 continue
             raise InputError(f"{file} {fault}, so it is kept. Move it, or choose another --out.")
 
     def write(self, files: Mapping[str, bytes], reports: Mapping[str, Any]) -> None:
-        """Put the files in place, each whole or not at all."""
+        """Put all the files in place, or none. What else the replaced reports had goes too."""
         self.path.mkdir(parents=True, exist_ok=True)
         if not any(self.path.iterdir()):
             (self.path / ".gitignore").write_text("*\n")
         ledger = self._ledger()
-        ledger |= {"source": self._source, "reports": ledger["reports"] | dict(reports)}
+        stale = [
+            name
+            for name in ledger["files"].keys() - files.keys()
+            if (Path(name).parent.name or Path(name).stem) in reports and self.unedited(name)
+        ]
+        ledger["source"] = ledger["source"] or self._source.location
+        ledger["reports"] |= reports
         for name, content in files.items():
-            # The old digest stays valid, in case the run is cut between the ledger and the file.
+            # The old digest stays valid, in case the run is killed between the ledger and the file.
             old = self.path / name
             digests = [_digest(old.read_bytes())] if old.is_file() else []
             ledger["files"][name] = [*digests, _digest(content)]
-        staged = {LEDGER: json.dumps(ledger).encode(), **files}
-        with tempfile.TemporaryDirectory(dir=self.path, prefix=".writing-") as stage:
-            for name, content in staged.items():
-                Path(stage, name).write_bytes(content)
-            for name in staged:
-                os.replace(Path(stage, name), self.path / name)
+        self._swap({LEDGER: json.dumps(ledger).encode(), **files}, stale)
+
+    def _swap(self, files: Mapping[str, bytes], stale: list[str]) -> None:
+        # Not mkdtemp: on Windows its files would keep an owner-only ACL.
+        (stage := self.path / f".writing-{secrets.token_hex(4)}").mkdir()
+        moved: list[tuple[Path, Path]] = []
+        try:
+            for number, (name, content) in enumerate(files.items()):  # noqa: B007 (for the error)
+                (stage / f"new-{number}").write_bytes(content)
+            for number, name in enumerate([*files, *stale]):
+                (target := self.path / name).parent.mkdir(exist_ok=True)
+                for move in ((target, stage / f"old-{number}"), (stage / f"new-{number}", target)):
+                    if os.path.lexists(move[0]):
+                        os.replace(*move)
+                        moved.append(move)
+        except BaseException as error:
+            for source, target in reversed(moved):
+                os.replace(
+                    target, source
+                )  # if even this fails, the stage stays, with the old files
+            shutil.rmtree(stage)
+            if not isinstance(error, OSError):
+                raise
+            raise OSError(
+                f"Cannot write {self.path / name}: {error.strerror}. Nothing was replaced. Close "
+                "the file if a program has it open, or make room on the disk."
+            ) from error
+        shutil.rmtree(stage)
+        for folder in {(self.path / name).parent for name in stale}:
+            with suppress(OSError):
+                folder.rmdir()
 
     def _is_free(self) -> bool:
         if self.path.name.casefold() == _RESERVED:
@@ -80,7 +139,7 @@ class Folder:
         if not self.path.is_dir():
             return not os.path.lexists(self.path)
         empty = not set(os.listdir(self.path)) - {".gitignore", ".DS_Store"}
-        return empty or self._ledger()["source"] == self._source
+        return empty or self._ledger()["source"] == self._source.location
 
     def _ledger(self) -> dict[str, Any]:
         file = self.path / LEDGER
@@ -93,11 +152,6 @@ class Folder:
         except (ValueError, KeyError, TypeError):
             pass
         raise InputError(f"{file} is damaged or from a newer facepca. Choose another --out.")
-
-
-def _identity(source: Path | None) -> str:
-    """A digest of where the data lies: the path itself could name the user."""
-    return _digest(os.fsencode(source.resolve()) if source else b"")
 
 
 def _digest(content: bytes) -> str:

@@ -2,107 +2,136 @@
 
 import copy
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
-from latex2mathml.converter import convert as to_mathml
-from markupsafe import Markup, escape
-from nbconvert import HTMLExporter
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from markupsafe import Markup
+from pygments import highlight
 from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
 
+from facepca.notebook import record
+from facepca.notebook.parameters import is_absolute
 from facepca.runner.catalog import Notebook
 
 _TEMPLATES = Path(__file__).parent / "templates"
+_LINKS = '<nav class="links" aria-label="Reports">', "</nav>"  # what encloses a page's links
+_WIDGET = "application/vnd.jupyter.widget-{}+json"
 
 
-class _Renderer(IPythonRenderer):
-    """Turns formulas into MathML now, so that the page needs no script, and notes the sections."""
-
-    def __init__(self, sections: list[tuple[str, Markup]], **options: Any) -> None:
-        super().__init__(escape=False, embed_images=True, **options)
-        self.sections = sections
-
-    def heading(self, text: str, level: int, **_: Any) -> str:
-        anchor = ""
-        if level == 2:
-            self.sections.append((f"section-{len(self.sections) + 1}", Markup(text)))
-            anchor = f' id="{self.sections[-1][0]}"'
-        return f"<h{level}{anchor}>{text}</h{level}>\n"
-
-    def inline_math(self, body: str) -> str:
-        return _formula(body, "inline")
-
-    def block_math(self, body: str) -> str:
-        return f'<span class="formula">{_formula(body, "block")}</span>'
-
-    def latex_environment(self, name: str, body: str) -> str:
-        return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
-
-
-def _formula(latex: str, display: str) -> str:
-    try:
-        return to_mathml(latex, display=display)
-    except Exception:  # latex2mathml raises many kinds; the source is better than no page
-        return f"<code>{escape(latex)}</code>"
+def page(template: str, **values: Any) -> str:
+    """One of the templates, filled in."""
+    return _templates().get_template(f"{template}.html.j2").render(**values)
 
 
 @cache
-def _exporter() -> HTMLExporter:
-    return HTMLExporter(
-        template_name="base",
-        extra_template_paths=[str(_TEMPLATES)],
-        template_file="report.html.j2",
+def _templates() -> Environment:
+    templates = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True)
+    sheets = (_TEMPLATES / "page.css", _TEMPLATES.parents[1] / "report" / "blocks.css")
+    code = HtmlFormatter(style="default").get_token_style_defs(".highlight")
+    style = "\n".join([*(sheet.read_text(encoding="utf-8") for sheet in sheets), *code])
+    templates.globals |= {"style": Markup(style), "links": Markup("".join(_LINKS))}
+    templates.filters |= {
+        "highlighted": lambda code: Markup(highlight(code, PythonLexer(), HtmlFormatter())),
+        "plain": lambda text: without_paths(re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", text)),
+    }
+    return templates
+
+
+def without_paths(text: str) -> str:
+    """The text with each quoted absolute path cut to its last part: the rest names the user."""
+
+    def cut(found: re.Match[str]) -> str:
+        path = PureWindowsPath(found[2])
+        private = is_absolute(found[2].replace("\\\\", "\\")) and len(path.parts) > 2
+        return (
+            f"{found[1]}…/{path.name}{found[1]}" if private and "(?" not in found[2] else found[0]
+        )
+
+    text = re.sub(r"""(["'])((?:[/~\\]|[A-Za-z]:)[^\n]*?)\1""", cut, text)
+    home = Path.home()
+    return re.sub(rf"(?<![\w.]){re.escape(str(home))}\b", "~", text) if home.name else text
+
+
+def report_page(notebook: Notebook, executed: Any) -> str:
+    """The report, with an empty place for `with_links` to fill."""
+    from facepca.runner.markdown import render  # nbconvert is slow to import
+
+    sections: list[tuple[str, Markup]] = []
+
+    def markdown(source: str, attachments: Mapping[str, Any] | None = None) -> Markup:
+        title = rf"\A\s*# +{re.escape(notebook.title)}\s*?$"
+        source = re.sub(title, "", source, flags=re.MULTILINE)
+        return render(source, attachments or {}, notebook.path.parent, sections)
+
+    return page(
+        "report",
+        title=notebook.title,
+        finding=record.attached(executed).get("finding"),
+        cells=_tidied(executed),
+        sections=sections,
+        markdown=markdown,
     )
 
 
-@cache
-def _style() -> str:
-    code = HtmlFormatter(style="default").get_token_style_defs(".highlight")
-    return "\n".join([(_TEMPLATES / "page.css").read_text(encoding="utf-8"), *code])
-
-
-def report_page(notebook: Notebook, executed: Any, neighbours: Mapping[str, Any]) -> str:
-    """`neighbours` maps "previous" and "next" to the (name, title) of a report, where one is."""
-    sections: list[tuple[str, Markup]] = []
-
-    def markdown(source: str, attachments: Mapping[str, Any] | None = None) -> str:
-        renderer = _Renderer(sections, attachments=attachments, path=str(notebook.path.parent))
-        return str(MarkdownWithMath(renderer=renderer).render(source))
-
-    def without_title(source: str) -> str:
-        return re.sub(rf"\A\s*# +{re.escape(notebook.title)}\s*?$", "", source, flags=re.MULTILINE)
-
-    page = {
-        "title": notebook.title,
-        "style": _style(),
-        "sections": lambda: sections,  # nbconvert would copy a list, and miss what is added
-        "markdown": markdown,
-        "without_title": without_title,
-        **neighbours,
-    }
-    return _exporter().from_notebook_node(_tidied(executed), resources={"page": page})[0]
-
-
-def _tidied(executed: Any) -> Any:
-    """Without papermill's cell, which holds paths; and with one fold of code per output."""
-    tidy = copy.deepcopy(executed)
-    cells, tidy.cells = tidy.cells, []
-    for cell in cells:
+def _tidied(executed: Any) -> list[Any]:
+    """The cells without the given values, which hold paths; one fold of code per output."""
+    widgets = executed.metadata.get("widgets", {}).get(_WIDGET.format("state"), {}).get("state", {})
+    cells: list[Any] = []
+    for cell in copy.deepcopy(executed.cells):
         tags = cell.metadata.get("tags", [])
         if "injected-parameters" in tags:
             continue
-        last = tidy.cells[-1] if tidy.cells else None
-        silent = last and last.get("outputs") == [] and last.metadata.get("tags", []) == tags
-        if silent and cell.cell_type == "code":
-            cell.source = f"{tidy.cells.pop().source}\n\n{cell.source}"
-        tidy.cells.append(cell)
-    return tidy
+        if cell.cell_type == "code":
+            cell.source = without_paths(cell.source)
+            cell["outputs"] = [one for output in cell.outputs for one in _stills(output, widgets)]
+            last = cells[-1] if cells else {}
+            if last.get("outputs") == [] and last["metadata"].get("tags", []) == tags:
+                cell.source = f"{cells.pop().source}\n\n{cell.source}"
+        cells.append(cell)
+    return cells
+
+
+def _stills(output: Any, widgets: Mapping[str, Any]) -> Iterator[Any]:
+    """The output; or for a widget, which a page cannot run, what the widget was showing."""
+    data = output.get("data", {})
+    view = data.get(_WIDGET.format("view"))
+    if not view or "text/html" in data:
+        if output.get("metadata", {}).get("facepca") != "finding":
+            yield output
+        return
+    widget = widgets.get(view["model_id"], {})
+    state, kind = widget.get("state", {}), widget.get("model_name", "")
+    children = (child.removeprefix("IPY_MODEL_") for child in state.get("children", ()))
+    inner = [{"data": {_WIDGET.format("view"): {"model_id": child}}} for child in children]
+    for one in (*state.get("outputs", ()), *inner):
+        yield from _stills(one, widgets)
+    if "index" in state and state.get("_options_labels") and isinstance(state["index"], int):
+        state = state | {"value": state["_options_labels"][state["index"]]}
+    if kind.startswith("HTML"):
+        yield {"data": {"text/html": state.get("value", "")}}
+    elif kind == "ImageModel" and widget.get("buffers"):
+        yield {"data": {"image/png": widget["buffers"][0]["data"]}}
+    elif "value" in state and not kind.startswith(("Password", "FileUpload")):
+        yield {"data": {"text/plain": f"{state.get('description', '')} {state['value']}".strip()}}
+
+
+def with_links(report: str, name: str, listed: Mapping[str, Mapping[str, Any]]) -> str:
+    """A report's page, with links to the reports that now come before and after it."""
+    row = [None, *listed, None]
+    place = row.index(name)
+    links = page("links", previous=row[place - 1], next=row[place + 1], reports=listed)
+    first, *others = report.split(_LINKS[0])
+    return f"{_LINKS[0]}{links}".join([first, *(part[part.index(_LINKS[1]) :] for part in others)])
 
 
 def index_page(reports: Mapping[str, Mapping[str, Any]]) -> str:
-    templates = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True)
-    return templates.get_template("index.html.j2").render(reports=reports, style=Markup(_style()))
+    """The reports, grouped by the data that they ran on."""
+    sets: dict[Any, dict[str, Any]] = {}
+    for name, entry in reports.items():
+        checksum = (entry.get("identity") or {}).get("sha256")
+        sets.setdefault((entry["data"], checksum), {})[name] = entry
+    return page("index", sets=sets, reports=reports)

@@ -32,3 +32,18 @@ def source_name(path: Path) -> str:
 def location(path: Path | None) -> str:
     """A digest of where a source lies: the path itself could name the user."""
     return hashlib.sha256(os.fsencode(path.resolve()) if path else b"").hexdigest()
+
+
+def is_large(path: Path) -> bool:
+    """Whether a source may take gigabytes once it is loaded: over 128 MiB, or 8,000 images."""
+    if not path.is_dir():
+        size = path.stat().st_size if path.is_file() else 0
+        listing = path.suffix.lower() in (".csv", ".tsv", ".txt")
+        return size > 2**27 or (listing and size > 0 and path.read_bytes().count(b"\n") > 8000)
+    size = files = 0
+    for folder, _, names in os.walk(path):
+        files += len(names)
+        size += sum(os.lstat(os.path.join(folder, name)).st_size for name in names)
+        if size > 2**27 or files > 8000:
+            return True
+    return False

@@ -74,7 +74,9 @@ def test_fisherfaces_solve_the_generalised_eigenproblem(small, name, shrinkage):
 
 def test_correlation_is_one_minus_pearsons_r(small):
     found = studies.match(make_recognizer("correlation"), small, small[:20], small[10:50])
-    np.testing.assert_allclose(found.distances, 1 - np.corrcoef(rows(small))[:20, 10:50], atol=1e-12)
+    np.testing.assert_allclose(
+        found.distances, 1 - np.corrcoef(rows(small))[:20, 10:50], atol=1e-12
+    )
 
 
 def test_a_linear_subspace_holds_a_matt_face_under_any_light():

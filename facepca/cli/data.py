@@ -1,0 +1,48 @@
+"""The command that looks at a set, and the options of every command that loads one."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+
+def _number_or_file(_context: object, _option: object, value: str | None) -> int | str | None:
+    return int(value) if value and value.isdecimal() else value
+
+
+_OPTIONS = (
+    click.option(
+        "--include", metavar="GLOB", help="Keep only the names that fit, as in '*_2.pgm'."
+    ),
+    click.option("--pattern", metavar="REGEX", help="Read names with (?P<subject>...) and more."),
+    click.option("--size", metavar="WxH", help="Resample to one size, as in 92x112."),
+    click.option("--crop", is_flag=True, help="Cut the face out of each photograph."),
+    click.option("--shape", metavar="WxH", help="The size of an array file's images."),
+    click.option(
+        "--labels",
+        metavar="FILE|N",
+        callback=_number_or_file,
+        help="For an array file: its labels, or the images per subject.",
+    ),
+)
+
+
+def loading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command the options of `load_faces`."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("source")
+@loading_options
+@click.option("--json", "as_json", is_flag=True, help="Print every detail as JSON.")
+def inspect(source: str, as_json: bool, **options: Any) -> None:
+    """Say what the loader understands of SOURCE, and what it skips."""
+    from facepca.sources.account import account, in_words
+    from facepca.sources.loading import load_faces
+
+    facts = account(load_faces(source, **options))
+    click.echo(json.dumps(facts, indent=1) if as_json else "\n".join(in_words(facts, 20)))

@@ -1,0 +1,148 @@
+"""The commands that run, list and copy notebooks."""
+
+import os
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from facepca.base import SYNTAX, InputError
+from facepca.runner.kernels import Kernels, cores
+from facepca.sources.paths import is_large
+
+_MOST_KERNELS = 6  # for memory's sake
+
+_data = click.option("--data", metavar="SOURCE", help="A folder, archive, manifest or array file.")
+_parameters = click.option(
+    "-p",
+    "--parameter",
+    "pairs",
+    nargs=2,
+    multiple=True,
+    metavar="NAME VALUE",
+    help="Set a parameter in each notebook that has it.",
+)
+
+
+def _given(pairs: Sequence[tuple[str, str]], data: str | None) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for name, value in [*pairs, *([("data", data)] if data is not None else [])]:
+        if given.setdefault(name, value) != value:
+            raise InputError(f"{name} is given twice, as {given[name]!r} and {value!r}.")
+    return given
+
+
+@contextmanager
+def _kernels(runs: int, data: str | None) -> Iterator[Kernels]:
+    """Kernels for so many runs. On a large set they go one at a time, with all the cores."""
+    os.environ[SYNTAX] = "-p"
+    # Being terminated must end the kernels as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    alone = data is not None and is_large(Path(data).expanduser())
+    with Kernels(1 if alone else min(runs, cores(), _MOST_KERNELS)) as kernels:
+        from facepca.runner.execution import NotebookError
+
+        try:
+            yield kernels
+        except NotebookError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.command()
+@click.argument("notebooks", nargs=-1, metavar="[NOTEBOOK]...")
+@_data
+@click.option("--out", type=Path, metavar="DIR", help="Where to write [reports/<data name>].")
+@_parameters
+@click.option(
+    "--sweep",
+    nargs=2,
+    multiple=True,
+    metavar="NAME VALUES",
+    help="One run per value: 10,20,40 or 1-60.",
+)
+@click.option("--export", is_flag=True, help="Also write charts, pictures and tables as files.")
+def run(
+    notebooks: tuple[str, ...],
+    data: str | None,
+    out: Path | None,
+    pairs: list[tuple[str, str]],
+    sweep: list[tuple[str, str]],
+    export: bool,
+) -> None:
+    """Run notebooks and write their HTML reports.
+
+    A NOTEBOOK is a name from `facepca list`, `all`, or the path of your own .ipynb file.
+    Without one, the three experiments run. Without data, they run on ORL.
+    """
+    if len(sweep) > 1:
+        raise InputError("A run can sweep one parameter.")
+    given, out = _given(pairs, data), out and out.expanduser()
+    several = sweep or not notebooks or "all" in notebooks
+    with _kernels(_MOST_KERNELS if several else len(notebooks), given.get("data")) as kernels:
+        from facepca.runner import batch, sweeps
+
+        if sweep:
+            pages = [sweeps.sweep(notebooks, given, sweep[0], out, export, kernels)]
+        else:
+            pages = batch.run(notebooks, given, out, export, kernels)
+    for page in pages:
+        click.echo(f"Open {page}")
+
+
+@click.command()
+@click.argument("record", type=Path, metavar="NAME.json")
+@_data
+@_parameters
+@click.option("--notebook", type=Path, help="The notebook to run, if it is not one of facepca's.")
+def reproduce(
+    record: Path, data: str | None, pairs: list[tuple[str, str]], notebook: Path | None
+) -> None:
+    """Run a report again. The exit status is 0 if data, labels and results agree, and 1 if not."""
+    with _kernels(1, None) as kernels:
+        from facepca.runner.reproduce import reproduce
+
+        differences, remarks = reproduce(record, _given(pairs, data), notebook, kernels)
+    more = [f"And {len(differences) - 20:,} more differences."] * (len(differences) > 20)
+    verdict = "It does not reproduce." if differences else "It reproduces: data and results agree."
+    click.echo("\n".join([*differences[:20], *more, *remarks, verdict]))
+    raise SystemExit(int(bool(differences)))
+
+
+@click.command("list")
+def list_notebooks() -> None:
+    """Show the notebooks, their parameters and defaults."""
+    from facepca.runner.catalog import shipped
+
+    for notebook in shipped():
+        click.echo(f"{click.style(notebook.name, bold=True)}: {notebook.title}")
+        for name, (default, meaning) in notebook.parameters.items():
+            click.echo(f"    {f'{name} = {default!r}':<30}  {meaning}".rstrip())
+        click.echo()
+
+
+@click.command()
+@click.argument("folder", type=Path, metavar="DIR")
+def init(folder: Path) -> None:
+    """Copy the notebooks to DIR, to edit them. A copy that you have edited is never replaced."""
+    from facepca.runner.workspace import copy_notebooks
+
+    for line in copy_notebooks(folder.expanduser()):
+        click.echo(line)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("folder", type=Path, metavar="DIR")
+@click.argument("arguments", nargs=-1, metavar="[JUPYTER OPTION]...")
+@click.pass_context
+def lab(context: click.Context, folder: Path, arguments: tuple[str, ...]) -> None:
+    """Copy the notebooks to DIR as `init` does, and open them in JupyterLab."""
+    from facepca.runner import workspace
+
+    context.invoke(init, folder=folder)
+    os.environ.pop(SYNTAX, None)
+    raise SystemExit(workspace.lab(folder.expanduser(), arguments))
+
+
+COMMANDS = (run, reproduce, list_notebooks, init, lab)

@@ -1,0 +1,84 @@
+"""The user's own copies of the notebooks, and JupyterLab on them."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from facepca.base import InputError, count
+from facepca.runner.catalog import Notebook, shipped
+from facepca.runner.kernels import environment
+
+_HERE = Path(__file__).parent
+_UPLOAD_BYTES = 2**28
+
+
+def copy_notebooks(folder: Path) -> Iterator[str]:
+    """Copy the notebooks, and refresh older copies whose cells nobody has edited."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    if not any(folder.iterdir()):
+        # JupyterLab saves outputs, and so faces, into the notebooks.
+        (folder / ".gitignore").write_text("*\n")
+    copied = 0
+    for notebook in shipped():
+        target = folder / notebook.path.name
+        if not os.path.lexists(target):
+            copied += 1
+        elif _is_outdated(target, notebook):
+            yield f"Refreshed {target}, whose cells were not edited"
+        else:
+            yield f"Kept {target}, which is already there"
+            continue
+        node = nbformat.from_dict(json.loads(notebook.path.read_bytes()))
+        node.metadata.facepca.copied = _cells_digest(notebook.node)
+        (staged := target.with_suffix(".new")).write_text(nbformat.writes(node) + "\n", "utf-8")
+        staged.replace(target)
+    yield f"Copied {count(copied, 'notebook')} to {folder}"
+
+
+def _is_outdated(target: Path, current: Notebook) -> bool:
+    with suppress(InputError):
+        node = Notebook.read(target).node
+        # Copies say what they were at first, except those of 0.1.0.
+        unstamped = (_HERE / "copies-0.1.0.txt").read_text().split()
+        first, digest = node.metadata.get("facepca", {}).get("copied"), _cells_digest(node)
+        unedited = digest == first or digest in unstamped
+        return unedited and digest != _cells_digest(current.node) and not target.is_symlink()
+    return False
+
+
+def _cells_digest(node: Any) -> str:
+    cells = [(c.cell_type, c.source.strip(), c.metadata.get("tags", [])) for c in node.cells]
+    return hashlib.sha256(json.dumps([c for c in cells if c[1]]).encode()).hexdigest()[:24]
+
+
+def lab(folder: Path, arguments: Sequence[str]) -> int:
+    """Run JupyterLab so that it asks the network for nothing, and finds this `facepca`."""
+    if find_spec("jupyterlab") is None:
+        raise InputError('JupyterLab is not installed. In the clone, run: pip install -e ".[lab]"')
+    command = [
+        *(sys.executable, "-m", "jupyterlab", str(folder)),
+        f"--LabApp.app_settings_dir={_HERE / 'lab'}",
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+        f"--ServerApp.tornado_settings={ {'websocket_max_message_size': _UPLOAD_BYTES} }",
+    ]
+    if os.name == "posix":
+        # A terminal's login shell may reset PATH, so it is a plain one.
+        shell = {"shell_command": [os.environ.get("SHELL") or "bash"]}
+        command.append(f"--ServerApp.terminado_settings={shell}")
+        sys.stdout.flush()
+        os.execve(sys.executable, [*command, *arguments], environment())
+    return subprocess.call([*command, *arguments], env=environment())
