@@ -30,7 +30,7 @@ def main() -> None:
         "rebuild": partial(explorer.rebuild, image=1, k=50),
         "walk": partial(explorer.walk, number=3, amount=2.0),
         "morph": partial(explorer.morph, start="s1", end="s2", share=0.5),
-        "rank": partial(explorer.rank, image=1, metric="mahalanobis", k=50),
+        "nearest": partial(explorer.nearest, image=1, metric="mahalanobis", k=50),
         "threshold": partial(explorer.threshold, distance=40.0),
     }
     for name, move in moves.items():

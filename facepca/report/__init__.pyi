@@ -1,6 +1,7 @@
 from . import charts as charts
 from . import figures as figures
 from . import findings as findings
+from . import live as live
 from . import pictures as pictures
 from . import words as words
 from .blocks import figure as figure
@@ -8,6 +9,7 @@ from .blocks import show as show
 from .blocks import strong as strong
 from .blocks import table as table
 from .blocks import titled as titled
+from .explorer import Explorer as Explorer
 from .run import Run as Run
 from .spreadsheet import match_rows as match_rows
 from .spreadsheet import save_csv as save_csv

@@ -6,16 +6,17 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy.linalg.lapack import dlasd4
 from scipy.special import ndtri
 from sklearn.base import clone
 from sklearn.metrics import auc, roc_curve
 
 from facepca._progress import progress
-from facepca._types import Floats
+from facepca._types import Floats, Positions
 from facepca.base import InputError
-from facepca.eigenfaces import Eigenfaces
+from facepca.eigenfaces import Eigenfaces, count_asked_for
 from facepca.faces import FaceSet
-from facepca.matching import METRICS, Coefficients, Matches, check_metric
+from facepca.matching import METRICS, Coefficients, Matches, check_metric, unit_rows
 from facepca.methods.recognizer import Recognizer
 from facepca.scores import LEVEL, Interval, accuracy_interval
 from facepca.studies import splits
@@ -52,10 +53,11 @@ class Trial:
         how, faces, found = self.model.standardize, self.split.used, []
         shared = self.leave_one_out and how in (None, "image") and len(faces) <= MOST_IMAGES
         gram = Gram.of(faces, per_image=how == "image") if shared else None
+        one_less = _OneLess(gram) if gram else None
         for fold in progress(self.folds, "Fitting eigenfaces"):
             train, gallery, test = fold.roles
-            if gram:
-                points, eigenvalues = gram.fit(self.model, train)
+            if gram and one_less:
+                points, eigenvalues = one_less.fit(self.model, train) or gram.fit(self.model, train)
                 found.append((points[gallery], points[test], eigenvalues))
             else:
                 # New sets each time: those of a fold would keep its pixels to the end.
@@ -129,6 +131,44 @@ class Trial:
         tested = sum(len(fold.roles.test) for fold in self.folds)
         sizes = {"train": known, "gallery": known, "test": tested}
         return self.split.summary() | {"protocol": LEAVE_ONE_OUT, **sizes}
+
+
+@dataclass(frozen=True, eq=False)
+class _OneLess:
+    """Eigenfaces of all the faces but one, from the decomposition of them all.
+
+    In its axes, taking out the face x leaves the scatter diag(μ) − x xᵀ n / (n − 1). LAPACK finds
+    each eigenvalue of such a matrix in O(n), where a new decomposition would take O(n³).
+    """
+
+    gram: Gram
+
+    @cached_property
+    def _axes(self) -> tuple[Floats, Floats]:
+        mu, vectors = np.linalg.eigh(self.gram.products)
+        kept = np.flatnonzero(mu > 1e-12 * mu[-1])[::-1]
+        return mu[kept], vectors[:, kept] * np.sqrt(mu[kept])
+
+    def fit(self, model: Eigenfaces, train: Positions) -> tuple[Floats, Floats] | None:
+        """What `Gram.fit` gives; None unless just one face is out and the answer is sure."""
+        n, k = len(self.gram.products), count_asked_for(model.n_components)
+        if len(train) != n - 1 or k is None or k >= len(self._axes[0]):
+            return None
+        mu, points = self._axes
+        x = points[n * (n - 1) // 2 - train.sum()]
+        z, gaps = x * np.sqrt(n / (n - 1)), np.sqrt(mu[0] - mu)
+        if not (z.all() and np.diff(gaps).all()):  # as LAPACK requires
+            return None
+        unit, weight = z / np.linalg.norm(z), z @ z
+        roots = (dlasd4(place, gaps, unit, weight) for place in range(k))
+        below, root, above, _ = map(np.array, zip(*roots, strict=True))
+        with np.errstate(all="ignore"):
+            values, axes = mu[0] - root**2, unit_rows(z / (below * above))
+            residual = axes * (mu - values[:, None]) - np.outer(axes @ z, z)
+            sure = abs(residual).max() < 1e-10 * values[-1]
+            if not (sure and abs(axes @ axes.T - np.eye(k)).max() < 1e-9):
+                return None
+        return points @ axes.T + axes @ x / (n - 1), values / (n - 1)
 
 
 def _class_means(points: Floats, subjects: Any) -> Floats:

@@ -83,7 +83,7 @@ def beyond_accuracy(trial: Trial, matches: Matches, metric: str, found: Intruder
         )
     admitted = found.opened.false_accepts
     return text + (
-        f"When some subjects are held out as intruders, a threshold that accepts {admitted.hits:,} "
-        f"of their {count(admitted.total, 'image')} leaves "
-        f"{words.percent(found.opened.identified.accuracy)} of the others' rightly named."
+        "With some subjects held out as intruders and a threshold to refuse them, "
+        f"{words.percent(found.opened.identified.accuracy)} of the known people's images do, and "
+        f"the threshold accepts {admitted.hits:,} of the intruders' {admitted.total:,}."
     )

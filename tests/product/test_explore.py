@@ -1,0 +1,121 @@
+"""`explore` as a user meets it: in a plain JupyterLab, live and opened again."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from helpers import encoded, noise, pgm
+from lab import PATIENCE, choose, lab  # noqa: F401 (a fixture)
+from PIL import Image
+
+from facepca.photos import samples
+
+pytestmark = pytest.mark.slow
+
+VIEWS = 6
+MIB = 2**20
+
+
+def expect(locator):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=PATIENCE)
+    return expect(locator)
+
+
+@pytest.fixture(scope="module")
+def running(browser, lab):  # noqa: F811
+    with lab.opened(browser, "explore.ipynb") as page:
+        choose(page, "Run", "Run All Cells")
+        page.get_by_text("71 of 80 test images of ORL get the right name").wait_for()
+        expect(page.locator(".fp-live")).to_have_count(VIEWS)
+        yield page
+
+
+def sent(page, name, content):
+    panel = page.locator(".fp-live").last
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    panel.locator("input[type=file]").set_input_files(file)
+    expect(panel).to_contain_text(name)
+    return panel
+
+
+def portrait():
+    return encoded(samples.portraits()["Grace Hopper"], "jpeg")
+
+
+@pytest.fixture(scope="module")
+def saved(running, lab):  # noqa: F811
+    """The notebook as JupyterLab saves it after a run and an upload."""
+    sent(running, "private.jpg", portrait())
+    with running.expect_response(lambda r: r.request.method == "PUT" and "/contents/" in r.url):
+        choose(running, "File", "Save Notebook")
+    return lab.folder / "explore.ipynb"
+
+
+def test_a_slider_changes_the_picture_and_no_still_is_in_sight(running):
+    panel = running.locator(".fp-live").first
+    picture = panel.locator("img").nth(1)
+    before = picture.get_attribute("src")
+    panel.locator(".noUi-handle, .ui-slider-handle").nth(1).drag_to(
+        panel.locator(".widget-readout").nth(1)
+    )
+    expect(panel).to_contain_text("K = 159")
+    assert picture.get_attribute("src") != before
+    assert running.locator(".fp-still").count() == VIEWS
+    assert running.locator(".fp-still:visible").count() == 0
+
+
+def test_uploads_above_the_servers_limit_work_or_say_why_not(running):
+    grey = np.asarray(Image.fromarray(samples.portraits()["Grace Hopper"]).resize((2560, 3000)))
+    large = encoded(grey[..., None] // 8 * 7 + noise(3000, 2560, 3) // 8, "png", compress_level=1)
+    unreadable = pgm(noise(3500, 3500))  # no browser reads this format
+    assert min(len(large), len(unreadable)) > 10 * MIB
+
+    panel = sent(running, "large.png", large)
+    assert panel.locator("img").count() == 7 and "its projection" in panel.inner_text()
+    for name, content, reason in [
+        ("large.pgm", unreadable, "too large to send"),
+        ("largest sent whole.jpg", bytes(7 * MIB), "cannot be used"),
+        ("empty.jpg", b"", "cannot be used"),
+    ]:
+        panel = sent(running, name, content)
+        assert reason in panel.inner_text() and panel.locator("img").count() == 0
+    panel = sent(running, "<i>张三.jpg", portrait())
+    assert panel.locator("img").count() == 7
+
+
+def test_a_saved_notebook_holds_no_upload(saved):
+    text = saved.read_text("utf-8")
+    assert "Eileen Collins" in text and "private.jpg" not in text
+
+
+@pytest.mark.parametrize("state", ["trusted", "untrusted", "first output cleared"])
+def test_a_reopened_notebook_shows_stills_with_faces_in_rows(browser, lab, saved, state):  # noqa: F811
+    copy = saved.with_name(f"{state.split()[0]}.ipynb")
+    if state == "trusted":  # the signature is of the content, so it holds for a copy
+        shutil.copy(saved, copy)
+    else:
+        notebook = json.loads(saved.read_text("utf-8"))
+        if state == "untrusted":
+            notebook["cells"][0]["source"] = "# From someone else"
+        else:
+            next(cell for cell in notebook["cells"] if cell.get("outputs"))["outputs"] = []
+        copy.write_text(json.dumps(notebook), "utf-8")
+        if state != "untrusted":
+            lab.trust(copy)
+
+    with lab.opened(browser, copy.name) as page:
+        stills = page.locator(".fp-still:visible")
+        expect(stills).to_have_count(VIEWS)
+        failed = page.get_by_text("Error displaying widget")
+        expect(failed).to_have_count(0 if state == "untrusted" else VIEWS)
+        assert "Error displaying" not in page.locator(".jp-Notebook").inner_text()
+        assert bool(page.locator(".jp-OutputArea style").count()) == (state != "untrusted")
+        for row in page.locator(".fp-still .fp-faces").all():
+            boxes = [picture.bounding_box() for picture in row.locator("img").all()]
+            assert len(boxes) >= 3 and len({round(box["y"]) for box in boxes}) == 1
+            assert all(50 < box["width"] < 200 for box in boxes)
+        labels = stills.first.locator(".fp-faces > div").nth(1).inner_text()
+        assert labels.startswith("K = 20\nerror")
