@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from facepca._types import Floats
 from facepca.base import InputError, whole
@@ -26,8 +27,14 @@ class ProbabilisticPCA(Space):
     noise_variance_ : ρ, the mean of the eigenvalues that are left out.
     """
 
-    def __init__(self, n_components: int = 50) -> None:
+    isotropic = True
+
+    def __init__(self, n_components: int = 50, pixels: int | None = None) -> None:
         self.n_components = n_components
+        self.pixels = pixels  # D, where the rows are coordinates in a part of pixel space
+
+    def for_rotated(self, pixels: int) -> Self:
+        return clone(self).set_params(pixels=self.pixels or pixels)
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         rows = self._rows(X, fitting=True)
@@ -42,7 +49,8 @@ class ProbabilisticPCA(Space):
         self.n_components_ = k = min(whole("n_components", self.n_components), spectrum.rank // 2)
         self.components_ = spectrum.eigenfaces(slice(k))
         self.variances_ = spectrum.eigenvalues[:k]
-        self.noise_variance_ = spectrum.eigenvalues[k:].sum() / (rows.shape[1] - k)
+        self.left_out_ = (self.pixels or rows.shape[1]) - k
+        self.noise_variance_ = spectrum.eigenvalues[k:].sum() / self.left_out_
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -57,9 +65,8 @@ class ProbabilisticPCA(Space):
     def score_samples(self, X: ArrayLike) -> Floats:
         """The log-likelihood of each image."""
         whitened, eigenvalues = self.transform(X), self.variances_
-        left_out = whitened.shape[1] - len(eigenvalues)
         log_volume = np.log(2 * np.pi * eigenvalues).sum()
-        log_volume += left_out * np.log(2 * np.pi * self.noise_variance_)
+        log_volume += self.left_out_ * np.log(2 * np.pi * self.noise_variance_)
         return -(np.vecdot(whitened, whitened) + log_volume) / 2
 
 

@@ -1,6 +1,6 @@
 """What the spaces of all methods share."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,10 +19,15 @@ class Space(TransformerMixin, BaseEstimator):
 
     learns : False if the map depends on the shape of the training images alone.
     isotropic : True if only lengths and angles among the images matter, and no single pixel.
+        Where such a space does need the pixels, it refuses flat rows with an `InputError`.
     """
 
     learns = True
     isotropic = False
+
+    def for_rotated(self, pixels: int) -> Self:
+        """The space to fit on short coordinates that keep the lengths and angles of the images."""
+        return self
 
     def _images(self, X: ArrayLike, fitting: bool = False, rows: bool = False) -> NDArray[Any]:
         """The checked images. With `rows`, they may come flattened."""

@@ -9,6 +9,7 @@ from scipy import linalg
 from sklearn.decomposition import FastICA
 from sklearn.exceptions import ConvergenceWarning
 
+from facepca._types import Floats
 from facepca.base import InputError, whole
 from facepca.eigenfaces import Eigenfaces
 from facepca.methods.space import LinearSpace
@@ -48,12 +49,18 @@ class IndependentComponents(LinearSpace):
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         self.eigenfaces_ = Eigenfaces(self.n_components, clip_to_rank=True).fit(X)
         deviations = np.sqrt(self.eigenfaces_.eigenvalues_)
-        ica = FastICA(whiten=False, max_iter=100, random_state=self.random_state)
+        ica = FastICA(whiten=False, fun=_logcosh, max_iter=100, random_state=self.random_state)
         # Every iterate is a rotation, so stopping early changes no distance.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             ica.fit(self.eigenfaces_.transform(X) / deviations)
         self.weights_ = ica.components_ / deviations
         return self
+
+
+def _logcosh(x: Floats) -> tuple[Floats, Floats]:
+    """FastICA's usual contrast, without its slow loop over the components."""
+    slope = np.tanh(x)
+    return slope, 1 - np.vecdot(slope, slope) / x.shape[-1]
 
 
 class LocalFeatures(LinearSpace):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -129,12 +130,16 @@ def match_each(recognizer: Any, faces: FaceSet, splits: Iterable[Roles]) -> Iter
 
 def matcher(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matcher:
     """The quickest way from one of these splits to the K that it keeps, and its matches."""
+    quickly = shortcut(recognizer, faces, splits)
 
-    def plainly(split: Split) -> tuple[int | None, Matches]:
+    def run(split: Split) -> tuple[int | None, Matches]:
+        if quickly:
+            with suppress(InputError):  # only the images themselves can settle a refusal
+                return quickly(split)
         ready, matches = fit_and_match(recognizer, *split)
         return kept(ready), matches
 
-    return shortcut(recognizer, faces, splits) or plainly
+    return run
 
 
 def identify_by_class_mean(

@@ -55,7 +55,8 @@ def shortcut(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matche
     # The city-block distance depends on the axes.
     isotropic = getattr(space, "isotropic", False) and metric != "cityblock"
     if isotropic and len(splits) > 2 and n <= min(_MOST_SQUARED, pixels / 2):
-        return partial(_from_rotated, recognizer, rotated(faces))
+        turned = clone(recognizer).set_params(space=space.for_rotated(pixels))
+        return partial(_from_rotated, turned, rotated(faces))
     return None
 
 

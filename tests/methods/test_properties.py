@@ -91,6 +91,7 @@ def test_a_linear_subspace_holds_a_matt_face_under_any_light():
     assert found[:4, :4].max() < 1e-4 < found[4:, :4].min()
 
 
+@pytest.mark.slow
 def test_classic_fisherfaces_are_within_two_points_of_opencvs(orl):
     splits, theirs = studies.random_splits(orl, 5, 5, seed=1000), []
     labels = np.unique(orl.subjects, return_inverse=True)[1]
@@ -204,11 +205,13 @@ def test_estimated_views_follow_the_midline(orl):
 
 
 @pytest.mark.parametrize(("size", "target"), [(1, 0.8), (2, 0.92), (5, 0.99)])
+@pytest.mark.slow
 def test_recommended_meets_its_targets_on_fresh_splits(orl, size, target):
     splits = studies.random_splits(orl, size, 20, seed=1000)
     assert studies.evaluate(make_recognizer("recommended"), orl, splits).accuracy >= target
 
 
+@pytest.mark.slow
 def test_the_detector_on_pictures_that_it_never_saw(orl):
     detector = FaceDetector().fit(orl.images, samples.scenes())
     patches, is_face = samples.faces_and_others()

@@ -33,6 +33,13 @@ def test_a_shortcut_gives_the_distances_of_a_plain_fit(name):
         assert k == kept(ready)
 
 
+def test_a_space_that_needs_the_pixels_gets_them():
+    splits, recognizer = studies.random_splits(FACES, 1, 3), make_recognizer("probabilistic_pca")
+    quick = next(studies.match_each(recognizer, FACES, splits))
+    plain = studies.match(recognizer, *splits[0].of(FACES))
+    np.testing.assert_allclose(quick.distances, plain.distances)
+
+
 @pytest.mark.parametrize("name", ["pixels", "without_first_three"])
 def test_a_distance_that_depends_on_the_axes_is_not_turned(name):
     recognizer = make_recognizer(name, metric="cityblock")

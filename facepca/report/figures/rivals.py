@@ -33,7 +33,7 @@ def methods_used(standings: Standings) -> Block:
         )
     timed, tests = any(row[-1] != _NONE for row in rows), list(map(title_of, standings.trials))
     caption = "The methods. K is the number of basis vectors that a method really kept."
-    caption += f" Several values are for {words.listing(tests)}." * several
+    caption += f" Where it differs, the values are for {words.listing(tests)} in turn." * several
     if timed:
         caption += " Seconds are for one fit and test from the start, on the first split"
         caption += f" with {tests[-1]}." if len(tests) > 1 else "."
@@ -71,7 +71,8 @@ def method_gains(standings: Standings) -> Block:
         key: words.points(gain.difference)
         if words.too_few(gain)
         else over(
-            words.points(gain.difference) + "*" * bool(gain.significant), words.point_span(gain.interval)
+            words.points(gain.difference) + "*" * bool(gain.significant),
+            words.point_span(gain.interval),
         )
         for key, gain in gains.items()
     }
