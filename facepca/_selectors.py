@@ -18,7 +18,7 @@ from facepca.base import InputError, unknown
 Selector: TypeAlias = str | int | Iterable[str | int]
 
 _RANGE = re.compile(r"(\d{1,15})(?:-(\d{1,15}))?")
-_EXCEPT = re.compile(r"(.*?)(?:^|\s)except\s+(.+)", re.IGNORECASE | re.DOTALL)
+_EXCEPT = re.compile(r"(.*)(?:^|\s)except\s+(.+)", re.IGNORECASE | re.DOTALL)
 _END = re.compile(r"(?:the\s+)?(first|last)\s+(\d{1,15})\s+(?:subjects?|people)", re.IGNORECASE)
 
 

@@ -9,7 +9,7 @@ from facepca.report import words
 from facepca.studies.statistics import Comparison
 from facepca.studies.verification import Intruders, Trial, Verification
 
-_CHANGES = {
+_CHANGES: dict[tuple[str, str | None], str] = {
     **{("metric", name): f"{title} distance" for name, title in words.METRICS.items()},
     ("standardize", None): "no standardisation",
     ("standardize", "image"): "standardised per image",
