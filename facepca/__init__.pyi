@@ -1,3 +1,4 @@
+from . import exercises as exercises
 from . import methods as methods
 from . import photos as photos
 from . import report as report

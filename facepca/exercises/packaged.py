@@ -1,0 +1,76 @@
+"""The package behind each exercise's signature: the right answer, and a stuck student's stand-in.
+
+These only translate: a face is a column in the exercises, and a row in the package.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import null_space
+
+from facepca._types import Floats
+from facepca.eigenfaces import Eigenfaces
+from facepca.faces import FaceSet
+from facepca.matching import Matches, distances_between, first_nearest
+from facepca.methods.pixels import Pixels
+from facepca.studies.verification import Verification, cumulative_match
+
+
+def to_matrix(images: NDArray[Any]) -> Floats:
+    return Pixels().fit_transform(images).T
+
+
+def centre(Gamma: Floats) -> tuple[Floats, Floats]:
+    Psi = Eigenfaces(1).fit(Gamma.T).mean_
+    return Psi, (Gamma.T - Psi).T
+
+
+def small_eigenvectors(A: Floats) -> tuple[Floats, Floats]:
+    model = Eigenfaces(None).fit(A.T)
+    V = model.transform(A.T) / np.sqrt(A.shape[1] * model.eigenvalues_)
+    rest = null_space(V.T)  # the package keeps no eigenvector of a zero eigenvalue
+    return np.append(model.eigenvalues_, np.zeros(rest.shape[1])), np.hstack([V, rest])
+
+
+def eigenfaces(A: Floats, eigenvalues: Floats, V: Floats) -> Floats:
+    return Eigenfaces(None).fit(A.T).components_.T
+
+
+def choose_k(eigenvalues: Floats, t: float) -> int:
+    return Eigenfaces(t).number_to_keep(eigenvalues, float(eigenvalues.sum()))
+
+
+def project(Gamma: Floats, Psi: Floats, U: Floats) -> tuple[Floats, Floats]:
+    model = Eigenfaces()
+    model.mean_, model.components_, model.eigenvalues_ = Psi, U.T, np.ones(U.shape[1])
+    model.scale_ = model.image_shape_ = None
+    return model.transform(Gamma.T).T, model.reconstruct(Gamma.T).T
+
+
+def mahalanobis(Z: Floats, Y: Floats, eigenvalues: Floats) -> Floats:
+    return distances_between(Z.T, Y.T, "mahalanobis", eigenvalues)
+
+
+def identify(distances: Floats, gallery_subjects: NDArray[Any]) -> NDArray[Any]:
+    return gallery_subjects[first_nearest(distances)]
+
+
+def match_curve(
+    distances: Floats, gallery_subjects: NDArray[Any], test_subjects: NDArray[Any]
+) -> Floats:
+    gallery, test = _named(gallery_subjects), _named(test_subjects)
+    return cumulative_match(Matches.from_distances(gallery, test, distances))
+
+
+def threshold(strangers: Floats, rate: float) -> float:
+    claims = Verification(strangers, strangers)  # only its false accepts are read
+    return max(T for T in strangers.tolist() if claims.rates(np.nextafter(T, -1))[0] <= rate)
+
+
+def _named(subjects: NDArray[Any]) -> FaceSet:
+    n = len(subjects)
+    blank = np.zeros((n, 1, 1), np.uint8)
+    return FaceSet(
+        blank, subjects=subjects, numbers=np.arange(n), names=subjects, views=np.full(n, None)
+    )
