@@ -1,115 +1,109 @@
-"""Finding the main face of a photograph with scikit-image's cascade, and cutting it out."""
+"""What `crop` does: cut each subject's face out, eyes level and in place, background faded."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 
 from facepca._types import Pixels, Size
+from facepca.photos.finding import Face, find_faces
+from facepca.photos.landmarks import UPRIGHT, Points, Pose, cut
 
-_SEARCH_SIDE = 400  # photographs are searched at this size, for speed
-_WINDOW = 24  # the cascade's own window, and so the smallest face
-_AGREEING = 5  # windows; false boxes come alone or in twos
-
-
-class Box(NamedTuple):
-    """A square around a face, from the brows to the chin."""
-
-    x: float  # of the centre
-    y: float
-    side: float
+_CANDIDATES = 8  # of a photograph's faces; its subject is among the most prominent
+_COMPARED = 20  # other photographs of the subject
+_LEARNT = 200  # faces that teach the space in which they are compared
+_PROMINENCE = 0.1  # the cosine that is credited for being e times as prominent
 
 
-class Framing(NamedTuple):
-    """Where the box lies in a cut face, in fractions of the face's width and height."""
-
-    x: float
-    y: float
-    side: float  # of the width
+class _Candidate(NamedTuple):
+    face: Pixels
+    prominence: float
 
 
-def standard_framing(size: Size) -> Framing:
-    """The whole head, as in ORL, within a frame of any shape."""
+def anchors(size: Size) -> Points:
+    """Where the eyes and the mouth lie in a cropped face: it reaches from brows to chin."""
     width, height = size
-    scale = min(width / 92, height / 112)
-    return Framing(0.5, 0.5 + 7 * scale / height, 88 * scale / width)
+    apart = min(width / 2, height * 46 / 112)
+    return complex(width - 1, height - 1) / 2 + apart * (UPRIGHT - 0.315j)
 
 
-@cache
-def _cascade() -> Any:
-    from skimage.data import lbp_frontal_face_cascade_filename  # slow to import
-    from skimage.feature import Cascade
-
-    return Cascade(lbp_frontal_face_cascade_filename())
+def cut_face(image: Pixels, points: Points, size: Size, places: Points | None = None) -> Pixels:
+    """Shift, turn and scale the landmarks as near to their places as they go; default `anchors`."""
+    places = anchors(size) if places is None else places
+    return _like(image, cut(image, Pose.between(places, points), size))
 
 
-def find_face(image: NDArray[Any]) -> Box | None:
-    """The main face, or None. The cascade also returns doubles and small false boxes."""
-    scale = min(_SEARCH_SIDE / max(image.shape), max(1, 96 / min(image.shape)))
-    height, width = (max(1, round(side * scale)) for side in image.shape)
-    small = np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.BILINEAR))
-    # The margin lets it see a face that fills the picture.
-    margin = min(width, height) // 6
-    padded = np.pad(small.astype(np.float32), margin, mode="edge")
-    smallest = max(_WINDOW, min(width, height) // 10)
-    found = _cascade().detect_multi_scale(
-        padded,
-        scale_factor=1.1,
-        step_ratio=1,
-        min_size=(smallest, smallest),
-        max_size=(min(padded.shape),) * 2,
-        # Every window is kept: the cascade's own grouping splits one face into several sizes.
-        min_neighbor_number=0,
-        intersection_score_threshold=2,
-    )
-    windows = np.array([[w["c"], w["r"], w["width"]] for w in found], dtype=np.float64)
-    if len(windows) < _AGREEING:
-        return None
-    windows[:, :2] += windows[:, 2:] / 2 - margin
-    face = _main_face(windows)
-    return None if face is None else Box(*(face / scale).tolist())
+def fade(face: Pixels) -> Pixels:
+    """Blend the corners into the face's mean grey. A black mask would add an edge of its own."""
+    y, x = (np.linspace(-1, 1, side) for side in face.shape)
+    weights = np.clip((1.15 - np.hypot(x, y[:, None])) / 0.25, 0, 1) + 1e-9
+    grey = np.average(face, weights=weights)
+    return _like(face, grey + (face - grey) * weights)
 
 
-def _main_face(windows: NDArray[np.float64]) -> NDArray[np.float64] | None:
-    """From rows of (x, y, side): the mean of the group with the most area, if enough agree."""
-    centres, sides = windows[:, :2], windows[:, 2]
-    near = np.abs(centres[:, None] - centres).max(axis=2) < 0.2 * np.minimum.outer(sides, sides)
-    alike = near & (np.abs(np.log(sides[:, None] / sides)) < np.log(1.5))
-    support = alike.sum(axis=1)
-    best = np.argmax(np.where(support >= _AGREEING, alike @ sides**2, 0))
-    return windows[alike[best]].mean(axis=0) if support[best] >= _AGREEING else None
-
-
-def cut(image: NDArray[Any], box: Box, size: Size, framing: Framing | None = None) -> NDArray[Any]:
-    """Cut the face to a common frame. Where that passes the picture's edge, the edge repeats."""
-    framing = framing or standard_framing(size)
-    width = box.side / framing.side
-    height = width * size[1] / size[0]
-    left, top = round(box.x - framing.x * width), round(box.y - framing.y * height)
-    rows = np.arange(top, top + round(height)).clip(0, image.shape[0] - 1)
-    columns = np.arange(left, left + round(width)).clip(0, image.shape[1] - 1)
-    face = Image.fromarray(image[np.ix_(rows, columns)]).resize(size, Image.Resampling.LANCZOS)
-    return np.asarray(face).clip(0, 255)
-
-
-def crop_face(image: NDArray[Any], size: Size) -> NDArray[Any] | None:
-    """The main face in the standard frame, or None if the cascade finds none."""
-    box = find_face(image)
-    return None if box is None else cut(image, box, size)
+def _like(original: Pixels, made: Pixels) -> Pixels:
+    whole = original.dtype == np.uint8
+    return np.rint(made).astype(np.uint8) if whole else made.clip(0, 255).astype(np.float32)
 
 
 def cut_faces(images: Iterable[Pixels], subjects: Sequence[str], size: Size) -> list[Pixels | None]:
-    """Each photograph's face in the standard frame, or None where it has none."""
-    return [crop_face(image, size) for image, _ in zip(images, subjects, strict=True)]
+    """Each photograph's face, or None. Of several, the one that the subject's other photographs show.
+
+    The photographs are taken one at a time, and only their cut faces are kept.
+    """
+    found = [_candidates(image, size) for image, _ in zip(images, subjects, strict=True)]
+    albums = defaultdict(list)
+    for candidates, subject in zip(found, subjects, strict=True):
+        if candidates:
+            albums[subject].append(candidates)
+    doubtful = [a for a in albums.values() if len(a) > 1 and any(len(each) > 1 for each in a)]
+    if doubtful:
+        _put_subjects_first(doubtful, [one.face for each in found for one in each])
+    return [candidates[0].face if candidates else None for candidates in found]
+
+
+def _candidates(image: Pixels, size: Size) -> list[_Candidate]:
+    faces = sorted(find_faces(image), key=lambda face: -_prominence(face, image))[:_CANDIDATES]
+    return [_Candidate(fade(cut_face(image, f.points, size)), _prominence(f, image)) for f in faces]
+
+
+def _prominence(face: Face, image: Pixels) -> float:
+    """Photographers make their subject large and central."""
+    corner = complex(*image.shape[::-1]) / 2
+    return float(np.log(face.side) - abs(face.centre - corner) / abs(corner))
+
+
+def _put_subjects_first(albums: list[list[list[_Candidate]]], faces: list[Pixels]) -> None:
+    """Reorder each photograph's candidates by how well the rest of its album agrees with them."""
+    from facepca.matching import unit_rows
+    from facepca.methods.recommended import RecommendedSpace  # slow to import
+
+    sample = faces[:: -(-len(faces) // _LEARNT)]
+    space = RecommendedSpace().fit(sample, np.arange(len(sample)))
+    for album in albums:
+        # Portraits come first: they are the surest witnesses.
+        album.sort(key=len)
+        vectors = {
+            n: unit_rows(space.transform([one.face for one in each]))
+            for n, each in enumerate(album)
+            if n < _COMPARED or len(each) > 1
+        }
+        for n, own in vectors.items():
+            witnesses = (vectors[other] for other in range(len(album))[:_COMPARED] if other != n)
+            agreement = np.mean([(own @ other.T).max(axis=1) for other in witnesses], axis=0)
+            best = np.argmax(agreement + _PROMINENCE * np.array([c.prominence for c in album[n]]))
+            album[n].insert(0, album[n].pop(best))
 
 
 def are_photographs(sample: Sequence[Pixels]) -> bool:
-    """Whether the cascade sees faces that fill only a small part of sizeable pictures."""
+    """Whether these same-sized images are sizeable, and their faces fill only a part of them."""
     longest = max(sample[0].shape)
     if longest < 160:
         return False
-    sides = [box.side for box in map(find_face, sample) if box]
+    sides = [faces[0].side for faces in map(find_faces, sample) if faces]
     return len(sides) * 2 >= len(sample) and bool(np.median(sides) < 0.6 * longest)
+
+
+def crop_face(image: Pixels, size: Size) -> Pixels | None:
+    return cut_faces([image], [""], size)[0]

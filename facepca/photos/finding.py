@@ -1,0 +1,114 @@
+"""Every face of a photograph: OpenCV's cascade proposes, and the landmarks confirm."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from facepca._types import Pixels
+from facepca.base import InputError
+from facepca.photos.landmarks import UPRIGHT, Points, Pose, cut, locate
+
+_WINDOW = 24  # the least side of a face, in pixels of the picture that is searched
+_SEARCH_SIDE = 512
+_IN_BOX: Points = 0.38 * UPRIGHT - 0.11j  # where the landmarks lie in the cascade's box of side 1
+_PER_WINDOWS = 0.15  # the likeness that is credited for e times as many agreeing windows
+_ENOUGH = 0.9
+
+
+class Face(NamedTuple):
+    """A face in a photograph. Each point is x + iy, in pixels from the top left."""
+
+    points: Points  # the eye on the left, the eye on the right, and the mouth
+    guess: Points  # the same, from the cascade's box alone
+
+    @property
+    def centre(self) -> complex:
+        return Pose.between(_IN_BOX, self.points).origin
+
+    @property
+    def side(self) -> float:
+        """Of the square from the brows to the chin."""
+        return abs(Pose.between(_IN_BOX, self.points).scale)
+
+    def box(self, shape: tuple[int, ...]) -> tuple[int, int, int, int]:
+        """Left, top, width and height, within a photograph of this shape."""
+        middle = np.array([self.centre.real, self.centre.imag]) + 0.5
+        start, end = (np.rint(middle + s * self.side / 2).clip(0, shape[::-1]) for s in (-1, 1))
+        left, top, width, height = map(int, (*start, *(end - start)))
+        return left, top, width, height
+
+
+def find_faces(image: Pixels) -> list[Face]:
+    """The faces in a grey photograph on 0-255, largest first."""
+    image = np.ascontiguousarray(image, dtype=np.uint8 if image.dtype == np.uint8 else np.float32)
+    longest = max(image.shape)
+    side = min(longest, _SEARCH_SIDE)
+    found = _search(image, side, margin=0.05) if side >= 4 * _WINDOW else []
+    # Small faces suggest still smaller ones, as in a picture of a class.
+    while side < min(longest, 4 * _SEARCH_SIDE) and (
+        found[-1].side * side / longest < 2 * _WINDOW if found else side == _SEARCH_SIDE
+    ):
+        side = min(longest, 2 * side)
+        found = _distinct(found + _search(image, side, margin=0.05))
+    return (
+        found
+        or _search(image, 3 * _WINDOW, margin=0.5)  # a face that fills the picture
+        or _distinct([f for turn in (-0.45, 0.45) for f in _search(image, 300, 0.15, turn)])
+    )
+
+
+def _search(image: Pixels, side: int, margin: float, turn: float = 0) -> list[Face]:
+    """Look at the image with `side` pixels along it, a margin around it, and turned in radians."""
+    shrink = max(image.shape) / side
+    height, width = (
+        round((length + 2 * margin * min(image.shape)) / shrink) + 1 for length in image.shape
+    )
+    scale = shrink * np.exp(1j * turn)
+    middle = complex(image.shape[1] - 1, image.shape[0] - 1) / 2
+    view = Pose(scale, middle - scale * complex(width - 1, height - 1) / 2)
+    scored = []
+    for guess, windows in _boxes(cut(image, view, (width, height))):
+        points, likeness = locate(image, view(guess))
+        scored.append((likeness + _PER_WINDOWS * np.log(windows), Face(points, view(guess))))
+    scored.sort(key=lambda pair: -pair[0])
+    return _distinct([face for score, face in scored if score > _ENOUGH])
+
+
+def _boxes(picture: Pixels) -> Iterator[tuple[Points, int]]:
+    """A guess at the landmarks in each of the cascade's boxes, and how many windows agree on it."""
+    # The cascade passes over windows of little contrast, so a dim picture is stretched.
+    stretched = (picture - picture.min()) * (255 / max(np.ptp(picture), 16))
+    boxes, windows = _cascade().detectMultiScale2(
+        stretched.astype(np.uint8), scaleFactor=1.15, minNeighbors=1, minSize=(_WINDOW, _WINDOW)
+    )
+    for (left, top, side, _), agreeing in zip(boxes, windows, strict=True):
+        yield complex(left, top) + (side - 1) * (0.5 + 0.5j) + side * _IN_BOX, agreeing
+
+
+def _distinct(faces: list[Face]) -> list[Face]:
+    """Largest first, without any that overlaps an earlier one of the list."""
+    kept: list[Face] = []
+    for face in faces:
+        if all(abs(face.centre - k.centre) > max(face.side, k.side) / 2 for k in kept):
+            kept.append(face)
+    return sorted(kept, key=lambda face: -face.side)
+
+
+@cache
+def _cascade() -> Any:
+    opencv: Any = cv2
+    if not hasattr(opencv, "CascadeClassifier"):
+        raise InputError(
+            "This build of OpenCV has no face cascade. Put it back with: "
+            "pip install --force-reinstall --no-deps opencv-contrib-python-headless"
+        )
+    # Given as text, since OpenCV on Windows cannot open a path that is not ASCII.
+    text = Path(opencv.data.haarcascades, "haarcascade_frontalface_alt2.xml").read_text("utf-8")
+    stored = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+    cascade = opencv.CascadeClassifier()
+    cascade.read(stored.getFirstTopLevelNode())
+    return cascade
