@@ -5,9 +5,7 @@ import numpy as np
 import facepca
 from benchmarks.synthetic import cmu_archive, crowd
 from benchmarks.timing import judge
-from facepca import FaceSet, studies
-from facepca.photos.reading import Photo
-from facepca.photos.register import Register, demonstration
+from facepca import FaceSet, photos, studies
 
 SEED = 1000  # the recipe was developed on seeds below 100
 RIVALS = ("recommended", "eigenfaces")
@@ -41,13 +39,11 @@ def error_ratio(what: str, trials: list[tuple[FaceSet, FaceSet]]) -> None:
 def strangers(faces: FaceSet, seeds: int = 20) -> None:
     named, let_in = [], []
     for seed in range(SEED, SEED + seeds):
-        known, new = demonstration(faces, seed)
-        register = Register.enroll(facepca.make_recognizer("recommended"), known, seed=seed)
-        answers = register.identify(map(Photo, new.names, new.images))
-        given = np.array([answer.subject for answer in answers])
-        enrolled = np.isin(new.subjects, known.subjects)
-        named.append(np.mean((given == new.subjects)[enrolled]))
-        let_in.append(np.mean(given[~enrolled].astype(bool)))
+        known, new = photos.demonstration(faces, seed)
+        register = photos.Register.enroll(facepca.make_recognizer("recommended"), known, seed=seed)
+        found = photos.outcomes(register.identify(new), new.subjects, known.people)
+        named.append(found["known_named_rightly"].accuracy)
+        let_in.append(found["strangers_named"].accuracy)
     print(f"30 people from 7 images, {seeds} seeds; the worst: {min(named):.1%}, {max(let_in):.1%}")
     judge("  Known and named rightly", float(np.mean(named)), least=0.85)
     judge("  Strangers given a name", float(np.mean(let_in)), most=0.05)

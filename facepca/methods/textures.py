@@ -48,5 +48,5 @@ class LocalBinaryPatterns(DescribedSpace):
         counts = np.empty((len(faces), _GRID**2, _PATTERNS), dtype=np.float32)
         for face, histograms in zip(faces, counts, strict=True):
             bins = cells * _PATTERNS + local_binary_pattern(face, 8, 2, "nri_uniform").astype(int)
-            histograms.flat = np.bincount(bins.ravel(), minlength=histograms.size)
+            histograms.flat[:] = np.bincount(bins.ravel(), minlength=histograms.size)
         return np.sqrt(counts / counts.sum(axis=2, keepdims=True))

@@ -48,7 +48,7 @@ def _like(original: Pixels, made: Pixels) -> Pixels:
 
 
 def cut_faces(images: Iterable[Pixels], subjects: Sequence[str], size: Size) -> list[Pixels | None]:
-    """Each photograph's face, or None. Of several, the one that the subject's other photographs show.
+    """Each photograph's face, or None. Of several, the one that agrees with the subject's others.
 
     The photographs are taken one at a time, and only their cut faces are kept.
     """
@@ -80,7 +80,8 @@ def _put_subjects_first(albums: list[list[list[_Candidate]]], faces: list[Pixels
     from facepca.methods.recommended import RecommendedSpace  # slow to import
 
     sample = faces[:: -(-len(faces) // _LEARNT)]
-    space = RecommendedSpace().fit(sample, np.arange(len(sample)))
+    # A few faces would be whitened until none resembled another, so few are trusted less.
+    space = RecommendedSpace(0.5 + 200 / len(sample)).fit(sample, np.arange(len(sample)))
     for album in albums:
         # Portraits come first: they are the surest witnesses.
         album.sort(key=len)
@@ -103,7 +104,3 @@ def are_photographs(sample: Sequence[Pixels]) -> bool:
         return False
     sides = [faces[0].side for faces in map(find_faces, sample) if faces]
     return len(sides) * 2 >= len(sample) and bool(np.median(sides) < 0.6 * longest)
-
-
-def crop_face(image: Pixels, size: Size) -> Pixels | None:
-    return cut_faces([image], [""], size)[0]

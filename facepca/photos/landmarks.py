@@ -1,4 +1,4 @@
-"""Where the eyes and the mouth are, by a cascade of linear regressions (Xiong and De la Torre 2013).
+"""Where the eyes and the mouth are, by a chain of regressions (Xiong and De la Torre 2013).
 
 Each stage cuts a patch at the present guess and reads a correction off the patch's edges. The
 weights were learnt from ORL alone, by `tools/train_landmarks.py`.
@@ -25,7 +25,7 @@ _SIDE = 48
 _EYES_APART = 20  # pixels of the patch
 IN_PATCH: Points = (_SIDE - 1) / 2 + 15j + _EYES_APART * UPRIGHT
 _DIRECTIONS = np.arange(8) * np.pi / 4
-_SLOPES = np.float32([np.cos(_DIRECTIONS), np.sin(_DIRECTIONS)]).T
+_SLOPES = np.array([np.cos(_DIRECTIONS), np.sin(_DIRECTIONS)], dtype=np.float32).T
 _CELLS = gaussian_filter1d(np.eye(_SIDE, dtype=np.float32), 2, axis=0)
 _CELLS = (_CELLS[1::4] + _CELLS[2::4]) / 2  # 12 soft windows, placed symmetrically
 

@@ -1,19 +1,29 @@
-"""Naming new photographs after a gallery, or saying "unknown"."""
+"""Naming the faces of new photographs after a gallery, or saying "unknown"."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
 
+from facepca._types import Floats, Pixels
+from facepca.base import InputError, count
 from facepca.faces import FaceSet
-from facepca.photos.reading import Frame, Photo
-from facepca.studies.evaluation import fitted
-from facepca.studies.splits import generator, require
-from facepca.studies.strangers import Strangers
+from facepca.matching import nearest_per_subject
+from facepca.photos.deciding import StandIns, leads
+from facepca.photos.framing import Cut, Framing
+from facepca.photos.reading import Photo
+from facepca.photos.reference import CROWD, reference_people
+from facepca.scores import Scores
+from facepca.studies.splits import generator, require, shots_by_subject
 
 CANDIDATES = 5
+PERHAPS = 10  # a chance of up to so many times the rate is a near miss
+_FACES_AT_ONCE = 200
 
 
 class Candidate(NamedTuple):
@@ -23,22 +33,35 @@ class Candidate(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """Who one face of a photograph is; or, in `problem`, why the photograph gave no face."""
+
     name: str
-    face: NDArray[Any] | None = None
-    subject: str | None = None  # None for "unknown"
-    candidates: tuple[Candidate, ...] = ()
-    stranger_chance: float | None = None
+    face: Pixels | None = None
+    box: tuple[int, int, int, int] | None = None  # left, top, width, height
     problem: str | None = None
+    candidates: tuple[Candidate, ...] = ()
+    lead: float | None = None
+    stranger_chance: float | None = None
+    subject: str | None = None  # None unless the chance is within the false-accept rate
+    perhaps: str | None = None  # the nearest person, where the chance just missed it
+
+    @property
+    def verdict(self) -> str:
+        """The answer in a word or two."""
+        return self.subject or (f"perhaps {self.perhaps}" if self.perhaps else "unknown")
 
     def summary(self) -> dict[str, Any]:
-        """What a report records. Features are float32, so six decimals are all that repeats."""
+        """What a report records. Features are float32, so few digits repeat."""
         nearest = [
             {"subject": c.subject, "distance": round(c.distance, 6)} for c in self.candidates
         ]
         return {
             "name": self.name,
+            "box": self.box and list(self.box),
             "subject": self.subject,
+            "perhaps": self.perhaps,
             "distance": nearest[0]["distance"] if nearest else None,
+            "lead": self.lead and round(self.lead, 3),
             "stranger_chance": self.stranger_chance,
             "candidates": nearest,
             "problem": self.problem,
@@ -47,61 +70,148 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Register:
-    """Known people, a recognizer that has learnt them, and its threshold for a name."""
+    """Known people, a recognizer that has learnt them, their framing, and when to give a name."""
 
-    gallery: FaceSet
-    recognizer: Any
-    strangers: Strangers
-    threshold: float
-    frame: Frame
+    recognizer: Any  # its gallery is the known people's images, and then the reference people's
+    subjects: NDArray[np.str_]  # of the known people's images
+    framing: Framing
+    stand_ins: StandIns | None  # None for no threshold: the nearest person is always named
+    false_accept_rate: float
 
     @classmethod
     def enroll(
-        cls, recognizer: Any, gallery: FaceSet, false_accept_rate: float = 0.01, seed: int = 0
+        cls,
+        recognizer: Any,
+        gallery: FaceSet,
+        false_accept_rate: float = 0.01,
+        seed: int = 0,
+        unseen: FaceSet | None = None,
     ) -> "Register":
+        """Train a copy of the recognizer on the gallery, and set its threshold.
+
+        Reference people join a small gallery. Anyone in `unseen` is kept out of them.
+        """
+        rate: Any = false_accept_rate
+        if not (isinstance(rate, Real) and 0 < float(rate) < 1):
+            raise InputError(
+                f"false_accept_rate must lie between 0 and 1, as 0.01 does; not {rate!r}."
+            )
         require(gallery, 2, 1, "Telling people apart")
-        strangers = Strangers.from_gallery(recognizer, gallery, seed=seed)
-        threshold = strangers.threshold(false_accept_rate)
-        return cls(
-            gallery, fitted(recognizer, gallery, gallery), strangers, threshold, Frame.of(gallery)
-        )
+        framing, known, images = Framing.of(gallery), len(gallery.people), gallery.images
+        number_of = {subject: number for number, subject in enumerate(gallery.people)}
+        people = np.array([number_of[subject] for subject in gallery.subjects.tolist()])
+        if known < CROWD:
+            more, whose = reference_people(framing, [gallery, *([unseen] if unseen else [])])
+            images, people = np.concatenate([images, more]), np.append(people, known + whose)
+        if people.max() < 2:
+            raise InputError("`unseen` holds all of ORL's people, so none is left as a reference.")
+        stand_ins = StandIns.held_out(recognizer, images, people, known, seed)
+        trained = clone(recognizer).fit(images, people)
+        return cls(trained, gallery.subjects, framing, stand_ins, float(rate))
 
-    def identify(self, photos: Iterable[Photo]) -> list[Answer]:
-        """An answer for each photograph, in order. Only the cut faces are kept in memory."""
-        framed = [self.frame.apply(photo) for photo in photos]
-        faces = [photo.image for photo in framed if photo.image is not None]
+    @classmethod
+    def around(cls, recognizer: Any) -> "Register":
+        """A fitted recognizer as it is: with no threshold, and with heads framed as in ORL."""
+        if len(recognizer.shape_) != 2:
+            raise InputError("This recognizer learnt from flat rows, so it cannot read images.")
+        framing = Framing.usual(recognizer.shape_[::-1])
+        return cls(recognizer, recognizer.subjects_.astype(str), framing, None, 1.0)
+
+    def __repr__(self) -> str:
+        images, people = count(len(self.subjects), "image"), count(len(self.people), "subject")
+        return f"Register({images} of {people})"
+
+    @property
+    def people(self) -> list[str]:
+        """The known people."""
+        return list(dict.fromkeys(self.subjects.tolist()))
+
+    @property
+    def reference_people(self) -> int:
+        """How many of ORL's people joined them."""
+        return len(np.unique(self.recognizer.subjects_[len(self.subjects) :]))
+
+    @property
+    def threshold(self) -> float:
+        """The least lead that gets a name."""
+        return self.stand_ins.threshold(self.false_accept_rate) if self.stand_ins else -np.inf
+
+    def distances(self, images: ArrayLike) -> Floats:
+        """The (gallery, test) distances to faces that are framed like the gallery's."""
+        return np.asarray(self.recognizer.distances(images)[: len(self.subjects)])
+
+    def predict(self, images: ArrayLike) -> NDArray[np.str_]:
+        """The nearest known person to each such face, with no threshold."""
+        return self.subjects[self.distances(images).argmin(axis=0)]
+
+    def person_distances(self, images: ArrayLike) -> Floats:
+        """As `distances`, with a row per person: the known ones, then the reference people."""
+        return nearest_per_subject(self.recognizer.distances(images), self.recognizer.subjects_)
+
+    def identify(self, photos: Iterable[Photo] | FaceSet) -> list[Answer]:
+        """An answer for each face of each photograph, largest first; or for each of a set's."""
+        if isinstance(photos, FaceSet):
+            whole = (0, 0, photos.shape[1], photos.shape[0])
+            pairs = zip(photos.names.tolist(), photos.images, strict=True)
+            cuts = (Cut(name, face, whole) for name, face in pairs)
+        else:
+            cuts = (cut for photo in photos for cut in self.framing.faces_in(photo))
+        answers: list[Answer] = []
+        while batch := list(islice(cuts, _FACES_AT_ONCE)):
+            answers += self._answers(batch)
+        return answers
+
+    def _answers(self, cuts: list[Cut]) -> Iterator[Answer]:
+        faces = [cut.face for cut in cuts if cut.face is not None]
         columns = iter(self.recognizer.distances(np.array(faces)).T if faces else ())
-        return [
-            Answer(photo.name, problem=photo.problem)
-            if photo.image is None
-            else self._answer(photo, next(columns))
-            for photo in framed
-        ]
+        known = len(self.people)
+        for cut in cuts:
+            yield Answer(*cut) if cut.face is None else self._answer(cut, next(columns), known)
 
-    def _answer(self, photo: Photo, distances: NDArray[Any]) -> Answer:
+    def _answer(self, cut: Cut, distances: Floats, known: int) -> Answer:
         nearest: dict[str, Candidate] = {}
-        for position in np.argsort(distances, kind="stable").tolist():
-            subject = str(self.gallery.subjects[position])
+        for position in np.argsort(distances[: len(self.subjects)], kind="stable").tolist():
+            subject = str(self.subjects[position])
             nearest.setdefault(subject, Candidate(subject, float(distances[position]), position))
             if len(nearest) == CANDIDATES:
                 break
-        best = next(iter(nearest.values()))
-        measured = len(self.strangers.distances) > 0
-        return Answer(
-            photo.name,
-            photo.image,
-            best.subject if best.distance < self.threshold else None,
-            tuple(nearest.values()),
-            float(self.strangers.chance(best.distance)) if measured else None,
-        )
+        best, answer = next(iter(nearest)), Answer(*cut, tuple(nearest.values()))
+        if self.stand_ins is None:
+            return answer._replace(subject=best)
+        per_person = nearest_per_subject(distances[:, None], self.recognizer.subjects_)
+        lead = float(leads(per_person, known)[0])
+        chance = float(f"{self.stand_ins.chance(lead):.3g}")  # as it is recorded, so both agree
+        named = chance <= self.false_accept_rate
+        near = not named and chance <= min(PERHAPS * self.false_accept_rate, 0.5)
+        return Answer(*answer[:5], lead, chance, best if named else None, best if near else None)
+
+
+def outcomes(answers: list[Answer], subjects: ArrayLike, people: list[str]) -> dict[str, Scores]:
+    """What became of faces whose true subjects are given. A kind with no faces is left out.
+
+    The keys: known_nearest, known_named_rightly, known_named_wrongly and strangers_named.
+    """
+    truth = np.asarray(subjects)
+    known, named = np.isin(truth, people), np.array([a.subject is not None for a in answers], bool)
+    right = np.array([a.candidates[0].subject if a.candidates else "" for a in answers]) == truth
+    kinds = {
+        "known_nearest": (known, right),
+        "known_named_rightly": (known, named & right),
+        "known_named_wrongly": (known, named & ~right),
+        "strangers_named": (~known, named),
+    }
+    return {kind: Scores.of(truth[of], yes[of]) for kind, (of, yes) in kinds.items() if of.any()}
 
 
 def demonstration(faces: FaceSet, seed: int = 0) -> tuple[FaceSet, FaceSet]:
-    """A gallery of 70% of the images of three quarters of the people, and all the other images."""
-    require(faces, 4, 2, "Without photos, the demonstration")
-    rng = generator(seed)
-    groups = [group for group in faces.by_subject.values() if len(group) > 1]
-    known = (groups[index] for index in rng.permutation(len(groups))[: len(groups) * 3 // 4])
-    enrolled = np.concatenate([rng.permutation(g)[: len(g) * 7 // 10] for g in known])
-    chosen = np.isin(np.arange(len(faces)), enrolled)
-    return faces[chosen], faces[~chosen]
+    """A gallery and new faces: three quarters of the people are known, from 70% of their shots.
+
+    At least two people are known. Copies of a gallery image are in neither part.
+    """
+    require(faces, 2, 1, "Telling people apart")
+    rng, groups = generator(seed), shots_by_subject(faces)
+    groups = [groups[index] for index in rng.permutation(len(groups))]
+    known = groups[: max(2, len(groups) * 3 // 4)]
+    shots = np.concatenate([rng.permutation(g)[: max(1, len(g) * 7 // 10)] for g in known])
+    enrolled = np.isin(np.arange(len(faces)), shots)
+    return faces[enrolled], faces[~np.isin(faces.shots, shots)]

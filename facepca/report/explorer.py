@@ -12,7 +12,8 @@ from facepca._types import Floats
 from facepca.eigenfaces import Eigenfaces
 from facepca.matching import distances_between, identify
 from facepca.photos import samples
-from facepca.photos.reading import Frame, Photo, read_photo
+from facepca.photos.framing import Framing
+from facepca.photos.reading import Photo, read_photo
 from facepca.report import pictures, words
 from facepca.report.blocks import Block, html, paragraphs
 from facepca.report.live import Upload
@@ -143,7 +144,8 @@ class Explorer:
         else:
             opened = partial(io.BytesIO, file.content)
             photo = read_photo(File(file.name, len(file.content), opened))
-        return Frame.of(self.gallery).apply(photo)
+        largest = Framing.of(self.gallery).faces_in(photo)[0]
+        return largest.name, largest.face, largest.problem
 
     @cached_property
     def _axes(self) -> Image.Image:

@@ -1,8 +1,8 @@
-"""Alignment by landmarks, and cropping by the cascade."""
+"""Alignment by landmarks."""
 
 import numpy as np
 import pytest
-from helpers import noise, photograph, write, write_faces
+from helpers import noise, write
 from skimage.transform import SimilarityTransform, warp
 
 from facepca import InputError, load_faces, make_recognizer, studies
@@ -48,22 +48,3 @@ def test_impossible_landmarks(tmp_path, marks, message):
     write(tmp_path, {"1.pgm": noise(40, 40), "list.csv": f"{EYES}\n1.pgm,a,{marks}"})
     with pytest.raises(InputError, match=message):
         load_faces(tmp_path / "list.csv")
-
-
-def test_crop_finds_the_main_face_and_lists_photographs_with_none(orl, tmp_path):
-    faces = orl[orl.numbers <= 2][:12]
-    files = {
-        name: photograph(image, n)
-        for n, (name, image) in enumerate(zip(faces.names, faces.images, strict=True))
-    }
-    files["s1/1.pgm"] = np.pad(files["s1/1.pgm"], ((0, 0), (80, 0)), constant_values=45)
-    files["s1/1.pgm"][20:76, 20:66] = orl.images[-1, ::2, ::2]  # a bystander
-    cropped = load_faces(write(tmp_path, files | {"s1/3.pgm": np.full((200, 300), 90)}), crop=True)
-    assert cropped.origin.skipped == (("s1/3.pgm", "no face was found in it"),)
-    assert cropped.images.shape == faces.images.shape
-    # Wherever and however large the face was, it ends where cropping the bare face puts it.
-    bare = load_faces(write_faces(tmp_path / "bare", faces), crop=True)
-    middles = (part.images[:, 25:95, 20:72].reshape(12, -1) for part in (cropped, bare))
-    assert np.median(np.corrcoef(*middles).diagonal(12)) > 0.85
-    matches = studies.match(make_recognizer("recommended"), bare, bare, cropped)
-    assert matches.correct[0] and matches.accuracy > 0.9

@@ -1,0 +1,75 @@
+"""`facepca enroll` and `facepca identify`: train once, use later."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from facepca.base import count
+
+
+@click.command()
+@click.argument("source")
+@click.option("--out", type=Path, metavar="FILE", required=True, help="Where to save the model.")
+@click.option("--method", metavar="NAME", default="recommended", help="A recognizer [recommended].")
+@click.option(
+    "--false-accept-rate",
+    type=float,
+    default=0.01,
+    metavar="RATE",
+    help="The share of strangers' faces that may get a name [0.01].",
+)
+@click.option("--seed", type=int, default=0, help="For the people who stand in for strangers.")
+@click.option("--include", metavar="GLOB", help="Keep only the names that fit, as in '*_2.pgm'.")
+@click.option("--pattern", metavar="REGEX", help="Read names with (?P<subject>...) and more.")
+@click.option("--size", metavar="WxH", help="Resample to one size, as in 92x112.")
+@click.option("--crop/--no-crop", default=None, help="Cut out the faces [if they are photographs].")
+@click.option("--shape", metavar="WxH", help="The size of the faces in an array file.")
+@click.option("--labels", metavar="FILE|N", help="An array file's labels, or images per subject.")
+def enroll(
+    source: str, out: Path, method: str, false_accept_rate: float, seed: int, **options: Any
+) -> None:
+    """Learn the people of SOURCE, and save a model that names them."""
+    from facepca.methods import make_recognizer
+    from facepca.photos.register import Register
+    from facepca.photos.saving import check_target, save
+    from facepca.sources.account import account, in_words
+    from facepca.sources.loading import load_faces
+
+    recognizer = make_recognizer(method)
+    check_target(out)
+    crop = options.pop("crop")
+    faces = load_faces(source, crop="auto" if crop is None else crop, **options)
+    click.echo("\n".join(in_words(account(faces), 20)))
+    save(Register.enroll(recognizer, faces, false_accept_rate, seed), out)
+    click.echo(
+        f"Saved {count(len(faces.people), 'subject')} to {out}. It holds their faces in another "
+        "form, so share it only as you would share them."
+    )
+
+
+@click.command()
+@click.argument("model", metavar="FILE")
+@click.argument("photos", nargs=-1, required=True, metavar="PHOTO...")
+@click.option("--json", "as_json", is_flag=True, help="Print every detail as JSON.")
+def identify(model: str, photos: tuple[str, ...], as_json: bool) -> None:
+    """Name every face in each PHOTO, with the model that `facepca enroll` saved to FILE.
+
+    A PHOTO is a photograph, a cut face, or a folder or archive of them.
+    """
+    from facepca.photos.reading import read_photos
+    from facepca.photos.register import Register
+    from facepca.photos.saving import load
+
+    register = load(model)
+    if not isinstance(register, Register):
+        register = Register.around(register)
+        click.echo("This model has no threshold, so strangers get a name too.", err=True)
+    answers = register.identify(read_photos(*photos))
+    if as_json:
+        click.echo(json.dumps({"photos": [answer.summary() for answer in answers]}, indent=1))
+        return
+    for answer in answers:
+        where = answer.box and " (the face at {}, {}, of {}x{} pixels)".format(*answer.box)
+        click.echo(f"{answer.name}: {answer.problem or answer.verdict}{where or ''}")

@@ -1,0 +1,11 @@
+from . import samples as samples
+from .cropping import anchors as anchors
+from .cropping import cut_face as cut_face
+from .cropping import fade as fade
+from .finding import find_faces as find_faces
+from .reading import Photo as Photo
+from .reading import read_photos as read_photos
+from .register import Answer as Answer
+from .register import Register as Register
+from .register import demonstration as demonstration
+from .register import outcomes as outcomes

@@ -1,0 +1,107 @@
+"""Whether to give a name: how far the nearest person leads, and how often a stranger's does so."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr
+from sklearn.base import clone
+
+from facepca._kernels import chunks
+from facepca._progress import progress
+from facepca._types import Floats, Pixels, Positions
+from facepca.matching import distances_between, nearest_per_subject
+from facepca.studies.splits import generator
+
+_FOLDS = 5
+_MOST_HELD_OUT = 500  # images of a fold
+_REFERENCE_WEIGHT = 3  # all the reference people count as so many known ones in the centre
+_BLUR = 1.6  # of one held-out person's lead; it falls with the root of their number
+_WARY_LEAD = 4.0  # of one imagined stranger, who keeps a very small gallery careful
+
+
+def leads(distances: Floats, known: int) -> Floats:
+    """By how many deviations each column's nearest known person is nearer than the other people.
+
+    `distances` has a row per person: first the `known` ones, then any reference people. The
+    logarithm makes the lead the same for a distance and for its square.
+    """
+    logs = np.log(np.maximum(distances, 1e-9 * distances.max(axis=0) + 1e-300))
+    ordered, reference = np.sort(logs[:known], axis=0), logs[known:]
+    nearest, others = ordered[0], ordered[1:]
+    total, weight, squares = others.sum(axis=0), len(others), 0
+    if len(reference):
+        # They come from another camera, so they say much about the spread and little else.
+        total += _REFERENCE_WEIGHT * reference.mean(axis=0)
+        weight += _REFERENCE_WEIGHT
+        squares = len(reference) * reference.var(axis=0)
+    centre = total / weight
+    spread = np.sqrt((squares + ((others - centre) ** 2).sum(axis=0)) / (len(logs) - 1))
+    return np.asarray((centre - nearest) / np.maximum(spread, 1e-9))
+
+
+@dataclass(frozen=True, eq=False)
+class StandIns:
+    """The leads that known people's images got as strangers, while their person was held out."""
+
+    leads: Floats
+    people: Positions  # whose each image is
+    enrolled: float  # the fraction of the known people that each one met
+
+    @classmethod
+    def held_out(
+        cls, recognizer: Any, images: Pixels, people: Positions, known: int, seed: int
+    ) -> "StandIns":
+        """Hold out a fifth of the first `known` people at a time, from training and the gallery."""
+        rng, measure = generator(seed), _measurer(recognizer, images, people)
+        folds = np.array_split(rng.permutation(known), min(_FOLDS, known))
+        found, whose = [], []
+        for fold in progress(folds, "Setting the threshold"):
+            out = np.isin(people, fold)
+            rest, tried = np.flatnonzero(~out), rng.permutation(np.flatnonzero(out))
+            tried = np.sort(tried[:_MOST_HELD_OUT])
+            distances = nearest_per_subject(measure(rest, tried), people[rest])
+            found.append(leads(distances, known - len(fold)))
+            whose.append(people[tried])
+        return cls(np.concatenate(found), np.concatenate(whose), 1 - 1 / len(folds))
+
+    def chance(self, lead: ArrayLike) -> Floats:
+        """How often a stranger gets such a lead.
+
+        It is the share of the held-out people who did. Each person counts once, and since they
+        are few, each lead is blurred. The whole gallery gives more chances than a fold did.
+        """
+        _, codes, sizes = np.unique(self.people, return_inverse=True, return_counts=True)
+        centres, weights = np.append(self.leads, _WARY_LEAD), np.append(1 / sizes[codes], 1)
+        above = ndtr((centres - np.asarray(lead)[..., None]) * np.sqrt(len(sizes)) / _BLUR)
+        share = np.minimum(above @ weights / weights.sum(), 1)
+        return np.asarray(1 - (1 - share) ** (1 / self.enrolled))
+
+    def threshold(self, false_accept_rate: float) -> float:
+        """The lead at which `chance` has fallen to this rate."""
+        from scipy.optimize import brentq  # slow to import
+
+        highest = max(self.leads.max(), _WARY_LEAD) + 40
+        return float(brentq(lambda lead: self.chance(lead) - false_accept_rate, -highest, highest))
+
+
+def _measurer(
+    recognizer: Any, images: Pixels, people: Positions
+) -> Callable[[Positions, Positions], Floats]:
+    """A function that learns from and enrols some images, and gives the distances to others."""
+    space = getattr(recognizer, "space", None)
+    if not hasattr(space, "describe"):
+        return lambda rest, tried: (
+            clone(recognizer).fit(images[rest], people[rest]).distances(images[tried])
+        )
+    described = space.describe(images)  # type: ignore[union-attr]
+
+    def measure(rest: Positions, tried: Positions) -> Floats:
+        learnt = clone(space).fit_described(described[rest], people[rest])
+        probes = learnt.transform_described(described[tried])
+        parts = (learnt.transform_described(described[rest[r]]) for r in chunks(len(rest), 1000))
+        return np.vstack([distances_between(part, probes, recognizer.metric) for part in parts])
+
+    return measure

@@ -1,0 +1,173 @@
+"""A trained model as a file of plain arrays and JSON. Opening one runs none of its content."""
+
+import json
+import os
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+import facepca.methods.catalog  # noqa: F401 (it defines every built-in estimator)
+from facepca.base import InputError
+from facepca.faces import FaceSet
+from facepca.methods.regions import Region
+from facepca.photos.deciding import StandIns
+from facepca.photos.framing import Framing
+from facepca.photos.register import Register
+from facepca.sources.paths import existing_path
+
+FORMAT = 1
+_HEADER = "facepca.json"
+_SEQUENCES = {"list": list, "tuple": tuple}
+
+
+def save(recognizer: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted built-in recognizer, or a `Register`, whole or not at all.
+
+    An earlier model at that path is replaced; any other file is kept. The file holds faces.
+    """
+    target, arrays = check_target(path), list[NDArray[Any]]()
+    if not (isinstance(recognizer, Register) or hasattr(recognizer, "subjects_")):
+        raise InputError(
+            f"This {type(recognizer).__name__} cannot be saved. Give a fitted recognizer, as from "
+            "make_recognizer(name).fit(images, subjects), or a Register."
+        )
+    header = json.dumps({"format": FORMAT, "model": _encoded(recognizer, arrays, _classes())})
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".writing-") as stage:
+            staged = Path(stage, "model")
+            with zipfile.ZipFile(staged, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                archive.writestr(_HEADER, header)
+                for number, array in enumerate(arrays):
+                    with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                        np.save(member, array, allow_pickle=False)
+            os.replace(staged, target)
+    except OSError as error:
+        raise InputError(f"{target} cannot be written: {error.strerror}.") from error
+
+
+def check_target(path: str | os.PathLike[str]) -> Path:
+    """The path, if writing a model there would destroy nothing but an earlier model."""
+    target = Path(os.path.realpath(os.path.expanduser(path)))
+    if target.exists() and not _is_model(target):
+        raise InputError(
+            f"{os.fspath(path)} is not a facepca model, so it is kept. Choose another name."
+        )
+    return target
+
+
+def _is_model(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            first, *rest = archive.namelist()
+    except (zipfile.BadZipFile, ValueError, OSError):
+        return False
+    return first == _HEADER and rest == [f"{number}.npy" for number in range(len(rest))]
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The recognizer or `Register` that `save` or `facepca enroll` wrote."""
+    file = existing_path(path)
+    try:
+        with zipfile.ZipFile(file) as archive:
+            header = json.loads(archive.read(_HEADER))
+            if header["format"] <= FORMAT:
+                return _tried(_decoded(header["model"], archive, _classes()))
+    except Exception as error:  # damage can surface as nearly any error, in zipfile or in the model
+        raise InputError(
+            f"{file.name} is damaged, or is not a model that facepca saved. Copy it again, or make "
+            "a new one with `facepca enroll`."
+        ) from error
+    raise InputError(
+        f"{file.name} has format {header['format']}, and this facepca reads format {FORMAT}. "
+        "Upgrade facepca, or enrol again with this version."
+    )
+
+
+def _tried(model: Any) -> Any:
+    """The model, once it has answered for one image: its parts then fit together."""
+    if isinstance(model, Register):
+        model.identify(FaceSet.from_arrays(np.zeros((1, *model.framing.size[::-1])), ["blank"]))
+    else:
+        model.predict(np.zeros((1, *model.shape_)))
+    return model
+
+
+def _classes() -> dict[str, Any]:
+    """All that a file may name. Each is rebuilt from its attributes, with no call to its code."""
+    from sklearn.decomposition import KernelPCA
+    from sklearn.preprocessing import KernelCenterer
+
+    found, pending = (
+        [Register, Framing, StandIns, Region, KernelPCA, KernelCenterer],
+        [BaseEstimator],
+    )
+    while pending:
+        kind = pending.pop()
+        pending += kind.__subclasses__()
+        found += [kind] * kind.__module__.startswith("facepca.")
+    return {kind.__name__: kind for kind in found}
+
+
+def _encoded(value: Any, arrays: list[NDArray[Any]], classes: dict[str, Any]) -> Any:
+    """The value as JSON, with its arrays appended to `arrays`."""
+
+    def each(values: Any) -> list[Any]:
+        return [_encoded(one, arrays, classes) for one in values]
+
+    kind = type(value)
+    if isinstance(value, np.ndarray | np.generic):
+        # Labels from pandas are arrays of objects, which only pickle could store.
+        plain = np.array(value.tolist()) if value.dtype == object else value
+        if plain.dtype != object:
+            arrays.append(np.asarray(plain))
+            return {"array": len(arrays) - 1}
+    elif value is None or kind in (bool, int, float, str):
+        return value
+    elif kind in _SEQUENCES.values():
+        return {kind.__name__: each(value)}
+    elif kind is dict:
+        return {"dict": [each(pair) for pair in value.items()]}
+    elif classes.get(kind.__name__) is kind:
+        state = value._asdict() if hasattr(value, "_asdict") else vars(value)
+        return {
+            "class": kind.__name__,
+            "state": dict(zip(state, each(state.values()), strict=True)),
+        }
+    raise InputError(
+        f"This recognizer cannot be saved: it holds a {kind.__name__}, which is no part of a "
+        "built-in recognizer. Keep your own methods with pickle or skops."
+    )
+
+
+def _decoded(entry: Any, archive: zipfile.ZipFile, classes: dict[str, Any]) -> Any:
+    def each(entries: Any) -> list[Any]:
+        return [_decoded(one, archive, classes) for one in entries]
+
+    match entry:
+        case {"array": number}:
+            with archive.open(f"{number}.npy") as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+                member.read()  # the checksum is tested at the end
+            return array[()]
+        case {"list": items}:
+            return each(items)
+        case {"tuple": items}:
+            return tuple(each(items))
+        case {"dict": pairs}:
+            return dict(map(each, pairs))
+        case {"class": name, "state": state}:
+            kind, values = classes[name], dict(zip(state, each(state.values()), strict=True))
+            if issubclass(kind, tuple):
+                return kind(**values)
+            made = object.__new__(kind)
+            vars(made).update(values)
+            return made
+    return entry
