@@ -74,16 +74,14 @@ def paired_test(
     w = w / w.mean()
     sums, sizes = _subsets(d, w, seed)
     allowed = int(np.ceil(level / 2 * len(sums))) - 1  # subsets that may lie beyond an end
-    # Subjects who all agree cannot show the rare one who would not. So an end that does not
-    # exclude zero gets an imagined subject, as far out on its side as those who did differ.
+    # Subjects who all agree cannot show the rare one who would not. So each end gets an imagined
+    # subject: as far out as those who did differ, or at zero if the test has ruled zero out.
     typical = np.sqrt((d @ d + 1) / (np.count_nonzero(d) + 1))
     p_value, ends = 1.0, []
     for side in (1, -1):
         beyond = np.count_nonzero(side * sums <= 0)
         p_value = min(p_value, 2 * beyond / len(sums))
-        imagined = float(beyond > allowed)
-        with np.errstate(invalid="ignore"):
-            means = (side * sums - imagined * typical) / (sizes + imagined)
+        means = (side * sums - typical * (beyond > allowed)) / (sizes + 1)
         end = np.partition(np.where(sizes > 0, means, -1), allowed)[allowed]
         ends.append(side * max(float(end), -1.0))
     return Comparison(float(d @ w / len(d)), Interval(*ends), p_value, len(d))
