@@ -59,12 +59,14 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the eigenfaces of images of shape (M, height, width) or (M, D)."""
-        spectrum = self._decompose(X, count_asked_for(self.n_components))
-        self.total_variance_ = spectrum.total_variance
-        k = self.number_to_keep(spectrum.eigenvalues, self.total_variance_, spectrum.images)
-        self.components_ = spectrum.eigenfaces(slice(k))
-        self.eigenvalues_ = spectrum.eigenvalues[:k]
+        self._keep(self._decompose(X, count_asked_for(self.n_components)))
         return self
+
+    def fit_spectrum(self, X: ArrayLike) -> "Spectrum":
+        """`fit` and `spectrum` for the work of one."""
+        count_asked_for(self.n_components)
+        self._keep(spectrum := self._decompose(X, None))
+        return spectrum
 
     def spectrum(self, X: ArrayLike) -> "Spectrum":
         """Every non-zero eigenvalue of these images, with any eigenface on request.
@@ -94,6 +96,14 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
             eigenvalues[0] * max(m, d) * EPSILON, (m * EPSILON) ** 2 * self.mean_ @ self.mean_
         )
         return Spectrum(eigenvalues[eigenvalues > zero], total_variance, m, deviations, vectors)
+
+    def _keep(self, spectrum: "Spectrum") -> None:
+        self.total_variance_ = spectrum.total_variance
+        k = self.number_to_keep(spectrum.eigenvalues, self.total_variance_, spectrum.images)
+        self.components_, self.eigenvalues_ = (
+            spectrum.eigenfaces(slice(k)),
+            spectrum.eigenvalues[:k],
+        )
 
     def transform(self, X: ArrayLike) -> Floats:
         """The coefficients Ω = Uᵀ(Γ − Ψ), of shape (n, K)."""

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -115,3 +116,13 @@ def check_reference(faces, expected):
     for metric, counts in expected["correct"].items():
         found = [facepca.identify(model.truncated(k), gallery, test, metric) for k in COUNTS]
         assert [int(matches.correct.sum()) for matches in found] == counts
+
+
+def prose(folder, name):
+    """What a reader sees without opening the code."""
+    page = (folder / f"{name}.html").read_text("utf-8")
+    return " ".join(
+        re.sub(
+            r'(?s)<style.*?</style>|<details class="code".*?</details>|<[^>]+>', " ", page
+        ).split()
+    )

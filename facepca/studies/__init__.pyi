@@ -7,6 +7,7 @@ from .disturbances import retest as retest
 from .evaluation import confusions as confusions
 from .evaluation import eigenfaces as eigenfaces
 from .evaluation import evaluate as evaluate
+from .evaluation import experiments as experiments
 from .evaluation import fitted as fitted
 from .evaluation import identify_by_class_mean as identify_by_class_mean
 from .evaluation import identify_nested as identify_nested

@@ -13,9 +13,10 @@ from facepca._progress import progress
 from facepca.base import InputError, setting
 from facepca.eigenfaces import Eigenfaces, count_asked_for
 from facepca.faces import FaceSet
-from facepca.matching import Coefficients, Matches, check_metric
+from facepca.matching import Coefficients, Matches, check_metric, identify
 from facepca.methods.adapters import as_recognizer
 from facepca.methods.features import Features
+from facepca.methods.recognizer import Recognizer
 from facepca.scores import Scores
 from facepca.studies.shortcuts import Matcher, kept, shortcut
 from facepca.studies.splits import Roles, Split
@@ -140,6 +141,21 @@ def matcher(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matcher
         return kept(ready), matches
 
     return run
+
+
+def experiments(
+    model: Eigenfaces, splits: Sequence[Split], metric: str = "mahalanobis"
+) -> Iterator[tuple[int, Matches]]:
+    """For each of these splits of one set: the K that a fit of `model` keeps, and its matches."""
+    faces, roles = splits[0].faces, [split.roles for split in splits]
+    quick = splits[0].used is faces and shortcut(Recognizer(model, metric), faces, roles)
+    for split in splits:
+        if quick:
+            k, matches = quick(split)
+            yield k or 0, matches
+        else:
+            learnt = clone(model).fit(split.train.images)
+            yield learnt.n_components_, identify(learnt, split.gallery, split.test, metric)
 
 
 def identify_by_class_mean(

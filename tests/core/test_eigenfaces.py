@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from helpers import noise
@@ -47,16 +49,25 @@ def test_the_order_of_images_flips_no_sign():
     )
 
 
-def test_a_test_image_cannot_change_the_model(orl):
-    altered = orl[np.arange(len(orl))]
-    altered.images[altered.numbers == 1] = 0
-    models = []
-    for faces in (orl, altered):
-        train, _, test = faces.split("3-6", "7-10", "1-2")
-        models.append(Eigenfaces(20, "pixel").fit(train.images))
-        models[-1].transform(test.images)
-    for name in ("mean_", "scale_", "components_", "eigenvalues_"):
-        np.testing.assert_array_equal(*(getattr(model, name) for model in models))
+@pytest.mark.parametrize("standardize", [None, "image", "pixel"])
+def test_a_test_image_changes_neither_the_model_nor_another_images_answer(standardize):
+    model, new = Eigenfaces(5, standardize).fit(noise(20, 6, 5)), noise(4, 6, 5, seed=1)
+    before, alone = pickle.dumps(model), model.transform(new[:1])
+    np.testing.assert_allclose(model.transform(new)[:1], alone)
+    model.reconstruct(new), model.distance_from_face_space(new)
+    assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize("shape", [(20, 8, 7), (90, 4, 3)])
+def test_the_spectrum_gives_any_eigenface_of_a_whole_fit(shape):
+    whole, spectrum = Eigenfaces(None).fit(noise(*shape)), Eigenfaces(2).fit_spectrum(noise(*shape))
+    np.testing.assert_allclose(spectrum.eigenvalues, whole.eigenvalues_)
+    np.testing.assert_allclose(spectrum.eigenfaces([0, -1]), whole.components_[[0, -1]], atol=1e-9)
+
+
+def test_feature_names():
+    names = Eigenfaces(2).fit(noise(5, 3, 3)).get_feature_names_out()
+    assert names.tolist() == ["eigenfaces0", "eigenfaces1"]
 
 
 def test_a_fraction_needs_strictly_more_than_it():
@@ -94,6 +105,10 @@ def test_bad_settings(settings, message):
 
 
 def test_bad_images():
+    with pytest.raises(InputError, match="differ in size"):
+        Eigenfaces().fit([noise(3, 3), noise(4, 4)])
+    with pytest.raises(InputError, match="This is one image"):
+        Eigenfaces().fit(noise(10, 6, 5)).transform(noise(6, 5))
     with pytest.raises(InputError, match="fitted on"):
         Eigenfaces().fit(noise(10, 6, 5)).transform(noise(2, 5, 6))
     with pytest.raises(InputError, match="identical"):

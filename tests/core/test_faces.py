@@ -65,3 +65,16 @@ def test_arrays_are_sorted_numbered_and_scaled():
 def test_bad_arrays(images, subjects, message):
     with pytest.raises(InputError, match=message):
         FaceSet.from_arrays(images, list(subjects))
+
+
+def test_the_labels_checksum_sees_what_the_pixels_checksum_cannot():
+    images = noise(4, 3, 2)
+    one, other = (FaceSet.from_arrays(images, list(who)) for who in ("aabb", "abbb"))
+    assert one.sha256 == other.sha256 and one.labels_sha256 != other.labels_sha256
+
+
+def test_a_large_subset_shares_the_pixels_and_cannot_be_written_to(orl, monkeypatch):
+    monkeypatch.setattr("facepca._images._KEPT_BYTES", 10 * orl.images[0].nbytes)
+    large = orl[orl.numbers > 2]
+    np.testing.assert_array_equal(large[8:10].images, orl.images[[12, 13]])
+    assert large.images is not large.images and not large.images.flags.writeable

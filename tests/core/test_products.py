@@ -51,3 +51,11 @@ def test_the_top_eigenpairs_are_exact(values, large, monkeypatch):
     np.testing.assert_allclose(found, values[:20], atol=1e-13)
     np.testing.assert_allclose(vectors @ matrix, found[:, None] * vectors, atol=1e-13)
     np.testing.assert_allclose(vectors @ vectors.T, np.eye(20), atol=1e-11)
+
+
+def test_a_gram_matrix_of_several_blocks(monkeypatch):
+    monkeypatch.setattr("facepca._kernels._BLOCK", 4)
+    rows = noise(21, 19)
+    phi, deviations = rows - rows.mean(axis=0), Deviations(rows, average(rows))
+    np.testing.assert_allclose(deviations.face_products(), phi @ phi.T, atol=1e-7)
+    np.testing.assert_allclose(deviations.pixel_products(), phi.T @ phi, atol=1e-7)

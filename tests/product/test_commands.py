@@ -8,9 +8,19 @@ import time
 import nbformat
 import psutil
 import pytest
-from helpers import NOTEBOOKS, command, distinct_people, record, write, write_faces
+from helpers import (
+    NOTEBOOKS,
+    ROOT,
+    command,
+    distinct_people,
+    encoded,
+    noise,
+    record,
+    write,
+    write_faces,
+)
 
-from facepca.runner.folder import Folder
+pytestmark = pytest.mark.slow
 
 
 def notebook(path, *code):
@@ -31,7 +41,7 @@ def snapshot(folder):
 
 def test_list():
     text = command("list").stdout
-    assert all(f"{name}: " in text for name in NOTEBOOKS) and "n_components = 50" in text
+    assert all(f"{name}: " in text for name in NOTEBOOKS) and "seed = 0" in text
 
 
 def test_inspect(tmp_path):
@@ -58,15 +68,19 @@ def test_init_overwrites_nothing_and_keeps_faces_from_git(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--data", "nowhere"], "no folder or file nowhere"),
+        (["--data", "nowhere"], "no folder or file nowhere (looked for"),
         (["--data", "damaged"], "a/1.pgm: the raster is too short"),
         (["-p", "n_component", "5"], "Did you mean 'n_components'"),
         (["experiment_a", "-p", "n_components", "160"], "159 eigenfaces"),
         (["experiment_b", "-p", "component_counts", "0,5"], "at least 1"),
-        (["experiment_a", "-p", "gallery", "2-10"], "also selected for the gallery"),
+        (
+            ["experiment_a", "-p", "gallery", "2-10", "-p", "test", "2"],
+            "also selected for the gallery",
+        ),
         (["experiment_a", "-p", "metric", "manhattan"], "Available: mahalanobis"),
         (["experiment_a", "-p", "seed", "-1"], "seed must be"),
         (["-p", "seed", "x"], "must be a number"),
+        (["-p", "seed", "1", "--sweep", "seed", "1-3"], "both swept and given"),
         (["experiment_d"], "Unknown notebook"),
         (["broken.ipynb"], "not a valid Jupyter notebook"),
         (["--out", "broken.ipynb"], "not a folder"),
@@ -151,11 +165,94 @@ def test_only_our_own_files_are_replaced(tmp_path):
     assert snapshot(tmp_path) == before
 
 
-def test_other_data_of_the_same_name_gets_another_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(write(tmp_path, ["a/faces/1", "b/faces/1", "published/1"]))
-    names = []
-    for source in ("a/faces", "b/faces", "a/faces", "published"):
-        folder = Folder.default(tmp_path / source)
-        folder.write({"x.html": b""}, {})
-        names.append(folder.path.name)
-    assert names == ["faces", "faces-2", "faces", "published-2"]
+def test_a_notebook_runs_in_its_own_folder_and_given_paths_start_from_the_shells(tmp_path):
+    write(tmp_path, {"work/helper.py": "x = 'helped'", "work/a.png": encoded(noise(2, 3), "png")})
+    write(tmp_path, {"notes/word.txt": "given"})
+    mine = notebook(
+        tmp_path / "work/mine.ipynb",
+        "import helper, pathlib, matplotlib.pyplot as plt",
+        "print(helper.x, plt.imread('a.png').shape, pathlib.Path(word).read_text())",
+        "plt.plot([1, 2]);",
+        "import ipywidgets\nwith (box := ipywidgets.Output()):\n    print('in' + 'side')\nbox",
+        "!facepca --version",
+        "raise KeyError('on' + 'purpose')",
+        "print('af' + 'ter')",
+    )
+    node = nbformat.read(mine, 4)
+    node.cells[-2].metadata.tags = ["raises-exception"]
+    nbformat.write(node, mine)
+    bare = os.environ | {"PATH": os.defpath}
+    command("run", "work/mine.ipynb", "-p", "word", "notes/word.txt", cwd=tmp_path, env=bare)
+    page = (tmp_path / "reports/ORL/mine.html").read_text("utf-8")
+    for text in (
+        "helped (2, 3) given",
+        "data:image/png",
+        "inside",
+        "facepca, version",
+        "onpurpose",
+        "after",
+    ):
+        assert text in page
+    assert str(tmp_path) not in page
+
+
+def test_data_that_is_typed_into_a_copy_gets_a_folder_of_its_own(tmp_path):
+    faces = write_faces(tmp_path / "secret" / "mine", distinct_people())
+    command("run", "experiment_a", cwd=tmp_path)
+    before, text = (
+        snapshot(tmp_path / "reports/ORL"),
+        (ROOT / "notebooks/experiment_a.ipynb").read_text("utf-8"),
+    )
+    for typed in (repr(str(faces)), "'../secret/' + 'mine'"):
+        write(tmp_path, {"work/experiment_a.ipynb": text.replace("data = None", f"data = {typed}")})
+        command("run", "work/experiment_a.ipynb", cwd=tmp_path)
+        assert sorted(path.name for path in (tmp_path / "reports").iterdir()) == ["ORL", "mine"]
+        for kind in ("html", "json"):
+            assert str(tmp_path) not in (tmp_path / f"reports/mine/experiment_a.{kind}").read_text(
+                "utf-8"
+            )
+    assert snapshot(tmp_path / "reports/ORL") == before
+
+
+def test_runs_that_start_together_on_sets_of_one_name_get_two_folders(tmp_path):
+    notebook(tmp_path / "mine.ipynb")
+    write(tmp_path, ["2023/faces/1", "2024/faces/1"])
+    line = [sys.executable, "-m", "facepca", "run", "mine.ipynb", "--data"]
+    runs = [subprocess.Popen([*line, f"{year}/faces"], cwd=tmp_path) for year in (2023, 2024)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert sorted(p.parent.name for p in tmp_path.glob("reports/*/mine.html")) == [
+        "faces",
+        "faces-2",
+    ]
+
+
+def test_a_kernel_that_dies_at_its_start_gets_one_sentence(tmp_path):
+    config = "import os, sys; print('no luck', file=sys.stderr, flush=True); os._exit(3)"
+    write(tmp_path, {"ipython/profile_default/ipython_kernel_config.py": config})
+    own = os.environ | {"IPYTHONDIR": str(tmp_path / "ipython")}
+    done = command("run", notebook(tmp_path / "mine.ipynb"), cwd=tmp_path, env=own, status=1)
+    assert done.stderr == "Error: mine: Its kernel did not start: no luck\n"
+
+
+def test_kernels_start_without_fork_as_on_other_systems(tmp_path):
+    code = "from facepca.runner import kernels; kernels.FORKS = False; import facepca.__main__ as m; m.main()"
+    (long := tmp_path / ("t" * 80)).mkdir()  # too long for a socket's path, so TCP serves
+    mine = notebook(tmp_path / "mine.ipynb", "import sys; print('sklearn' in sys.modules, 6 * 7)")
+    line = [sys.executable, "-c", code, "run", mine]
+    subprocess.run(line, cwd=tmp_path, env=os.environ | {"TMPDIR": str(long)}, check=True)
+    assert "False 42" in (tmp_path / "reports/ORL/mine.html").read_text("utf-8")
+
+
+def test_names_survive_a_narrow_code_page(tmp_path):
+    write(tmp_path, ["Łukasz/1.pgm", "Łukasz/Łukasz.txt", "bob/1.pgm"])
+    (tmp_path / "Łukasz/Łukasz.txt").write_text("text")
+    assert (
+        "Łukasz"
+        in command("inspect", tmp_path, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout
+    )
+
+
+def test_a_long_wait_shows_its_step(tmp_path):
+    slow = "from facepca._progress import progress; import time\nfor _ in progress(range(12), 'Resting'): time.sleep(0.5)"
+    done = command("run", notebook(tmp_path / "mine.ipynb", slow), cwd=tmp_path)
+    assert "mine: Sums: Resting, " in done.stdout

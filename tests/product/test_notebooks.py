@@ -9,6 +9,7 @@ from helpers import (
     distinct_people,
     encoded,
     photograph,
+    prose,
     record,
     write,
     write_assignment,
@@ -17,17 +18,8 @@ from helpers import (
 
 import facepca
 
+pytestmark = pytest.mark.slow
 every = pytest.mark.parametrize("name", NOTEBOOKS)
-
-
-def prose(folder, name):
-    """What a reader sees without opening the code."""
-    page = (folder / f"{name}.html").read_text("utf-8")
-    return " ".join(
-        re.sub(
-            r'(?s)<style.*?</style>|<details class="code".*?</details>|<[^>]+>', " ", page
-        ).split()
-    )
 
 
 def agree(ours, theirs):
@@ -39,17 +31,6 @@ def agree(ours, theirs):
     return ours == (
         pytest.approx(theirs, rel=1e-4, abs=1e-4) if isinstance(ours, float) else theirs
     )
-
-
-@every
-def test_committed_without_outputs_and_with_the_data_parameters(name):
-    cells = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", 4).cells
-    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
-    from papermill import inspect_notebook
-
-    assert {"data", "include", "pattern", "size", "crop", "seed"} <= inspect_notebook(
-        str(ROOT / "notebooks" / f"{name}.ipynb")
-    ).keys()
 
 
 @every
@@ -88,6 +69,8 @@ def test_the_three_experiments(orl_reports):
         73,
         71,
     ]
+    split = {"protocol": "assignment", "train": 160, "gallery": 160, "test": 80, "unused": 0}
+    assert a["split"] == b["split"] == c["split"] == split
     assert c["baseline"]["correct"] == 71 and a["shown_subjects"] == c["shown_subjects"]
     assert (
         c["difference_interval"][0] < -0.025 < 0 < c["difference_interval"][1]
@@ -99,9 +82,9 @@ def test_the_assignments_data_with_no_wrong_match(tmp_path):
     write_assignment(tmp_path / "2024", distinct_people(50, 10, (42, 42)))
     command("run", "--data", "2024", cwd=tmp_path)
     out = tmp_path / "reports" / "2024"
-    assert record(out, "experiment_a")["data"] | {"sha256": ""} == {
+    assert record(out, "experiment_a")["data"] | {"sha256": "", "labels_sha256": ""} == {
         "name": "2024", "images": 500, "subjects": 50, "height": 42, "width": 42,
-        "sha256": "", "credit": None,
+        "sha256": "", "labels_sha256": "", "credit": None,
     }  # fmt: skip
     a, b, c = (prose(out, f"experiment_{letter}") for letter in "abc")
     assert "100 of 100" in a and "There is no wrong match" in a and "at every K tried" in b

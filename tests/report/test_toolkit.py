@@ -1,73 +1,16 @@
 import csv
 import io
+from collections import Counter
 
 import numpy as np
-import pytest
-from helpers import AWKWARD, encoded, noise
+from helpers import AWKWARD, noise
 from IPython.core.formatters import DisplayFormatter
+from PIL import Image
 
 import facepca
-from facepca import Eigenfaces, FaceSet, InputError, Matches, report
-from facepca.notebook.parameters import coerce, declared, without_folders
-from facepca.notebook.record import plain
-from facepca.photos import samples
+from facepca import Eigenfaces, FaceSet, Matches, report
 from facepca.report import charts, words
-from facepca.report.explorer import Explorer
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "default", "value"),
-    [
-        ("crop", "true", False, True),
-        ("crop", "False", False, False),
-        ("n_components", "0.9", 50, 0.9),
-        ("n_components", "20", 50, 20),
-        *(("counts", text, [1], [5, 10]) for text in ("[5,10]", "5,10", "5 10", "(5, 10)")),
-        ("counts", 5, [1], [5]),
-        ("train", "1,2", "3-6", "1,2"),
-        ("standardize", "None", None, None),
-        ("repeats", "5", None, 5),
-        ("size", "92x112", None, "92x112"),
-        ("include", "007", None, "007"),
-        *(("data", text, None, text) for text in ("007", "2024", "None")),
-    ],
-)
-def test_text_becomes_the_type_of_the_default(name, text, default, value):
-    found = coerce(name, text, default)
-    assert found == value and type(found) is type(value)
-
-
-@pytest.mark.parametrize(
-    ("text", "default"), [("maybe", False), ("ten", 5), ("nan", 0.5), ("1,x", [1])]
-)
-def test_text_that_cannot_is_refused(text, default):
-    with pytest.raises(InputError, match="setting must be"):
-        coerce("setting", text, default)
-
-
-def test_a_folder_that_papermill_took_for_a_number_is_found(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name in ("007", "2024_01"):
-        (tmp_path / name).mkdir()
-    assert [coerce("data", number, None) for number in (7, 202401)] == ["007", "2024_01"]
-    (tmp_path / "7").mkdir()
-    with pytest.raises(InputError, match="could be any"):
-        coerce("data", 7, None)
-
-
-def test_declarations_and_paths():
-    assert declared('a = "é#"  # why\n%time\nb: int = 2') == {"a": ("é#", "why"), "b": (2, "")}
-    assert [without_folders(*p) for p in [("data", "/home/ada/faces/"), ("train", "fa/*")]] == [
-        "faces",
-        "fa/*",
-    ]
-
-
-def test_records_are_strict_json():
-    assert plain({1: np.array([np.nan, 1 / 3]), "b": (np.True_,)}) == {
-        "1": [None, 0.3333333333],
-        "b": [True],
-    }
+from facepca.report.blocks import over
 
 
 def test_names_stay_text_in_a_spreadsheet(tmp_path):
@@ -82,10 +25,24 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
     assert not any(cell.startswith("=") for row in rows for cell in row.values())
 
 
-def test_a_chart_takes_any_label_and_any_flat_data():
+def test_a_chart_shows_any_label_and_any_flat_data(monkeypatch):
+    legends, add = [], charts._add_legend
+    monkeypatch.setattr(charts, "_add_legend", lambda a: (add(a), legends.extend(a.figure.legends)))
     flat = charts.Line([1], [1.0])
     assert "<b>" not in charts.lines({"a$_$b": flat, "_bob": flat}, "<b>", charts.percent("y"))
-    assert "image/png" in charts.histograms({"all alike": [1.0] * 5}, "x", {"mark": 1.0})
+    charts.histograms({"_all alike": [1.0] * 5}, "x", {"mark": 1.0})
+    shown = [[text.get_text().strip() for text in legend.get_texts()] for legend in legends]
+    assert shown == [["a$_$b", "_bob"], ["_all alike", "mark"]]
+
+
+def test_halves_round_one_way():
+    assert [words.percent(n / 80) for n in (69, 71, 73)] == ["86.3%", "88.8%", "91.3%"]
+    assert [words.points(x) for x in (0.0125, -0.0125, -1e-9, 2e-4)] == [
+        "+1.3",
+        "−1.3",
+        "0.0",
+        "+0.02",
+    ]
 
 
 def test_words_never_round_to_all_or_none():
@@ -118,17 +75,21 @@ def test_rich_displays(split_a):
     assert list(DisplayFormatter().format(Eigenfaces())[0]) == ["text/plain"]
 
 
-def test_the_explorer_refits_nothing(split_a, monkeypatch):
-    explorer = Explorer(split_a)
-    monkeypatch.setattr(Eigenfaces, "fit", None)
-    assert "error 0.0" in explorer.rebuild(1, 159) and "error 0.0" not in explorer.rebuild(1, 20)
-    assert explorer.walk(1, 2.0) != explorer.walk(1, -2.0)
-    assert explorer.morph("s1", "s2", 0.2) != explorer.morph("s1", "s2", 0.8)
-    assert sum("Right" in explorer.rank(n, "mahalanobis", 50) for n in range(1, 81)) == 71
-    assert "100.0% misses and 0.0% false accepts" in explorer.threshold(0.0)
-    for content, text in [
-        (encoded(samples.portraits()["Grace Hopper"], "jpeg"), "its projection"),
-        (b"no", "cannot be used"),
-    ]:
-        view = explorer.photograph([{"name": "<me>.jpg", "content": memoryview(content)}])
-        assert text in view and "&lt;me&gt;.jpg" in view
+def test_an_export_has_every_chart_picture_and_table(tmp_path, monkeypatch):
+    monkeypatch.setenv("FACEPCA_EXPORT", str(tmp_path))
+    monkeypatch.setattr("facepca.report.export._numbers", Counter())
+    chart, image = charts.lines({"": charts.Line([1, 2], [3, 4])}, "K", "Loss"), noise(300, 250)
+    face = report.titled("One", report.pictures.faces([image], ["../ada"]))
+    rows = [[name, over("50%", "±1")] for name in ("a_b", "=1+1")]
+    report.show(report.figure("Both.", chart, face), report.table("Rates.", ["Who", "Rate"], rows))
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "figure-1-1-ada.png",
+        "figure-1-1-loss-against-k.pdf",
+        "table-1.csv",
+        "table-1.tex",
+    ]
+    np.testing.assert_array_equal(Image.open(tmp_path / "figure-1-1-ada.png"), image)
+    pdf = (tmp_path / "figure-1-1-loss-against-k.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF") and b"/Subtype /Image" not in pdf
+    assert "'=1+1,50% (±1)" in (tmp_path / "table-1.csv").read_text("utf-8")
+    assert r"{a\_b} & {50\% (" in (tmp_path / "table-1.tex").read_text("utf-8")

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from helpers import command, encoded, noise, write
 
+pytestmark = pytest.mark.slow
 resource = pytest.importorskip("resource")
 
 

@@ -1,212 +1,176 @@
+"""The protocol that fits a set, the second split, and copies."""
+
+import io
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import distinct_people, noise
-from scipy.spatial.distance import cdist
-from sklearn.metrics import det_curve, roc_auc_score, top_k_accuracy_score
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
-from sklearn.neighbors import NearestCentroid
+from helpers import distinct_people, encoded, noise, write
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
 
-import facepca
-from facepca import Eigenfaces, FaceSet, InputError, Matches, identify, make_recognizer, studies
-from facepca.studies import splits as dealing
+from facepca import FaceSet, InputError, load_faces, studies
 
 
-class Own:
-    """A researcher's recognizer, with nothing of ours or scikit-learn's in it."""
-
-    def fit(self, images, subjects):
-        self.enroll(images, subjects)
-
-    def enroll(self, images, subjects):
-        self.rows = images.reshape(len(images), -1)
-
-    def distances(self, images):
-        return cdist(self.rows, images.reshape(len(images), -1))
+def uneven(sizes):
+    subjects = np.repeat([f"s{n}" for n in range(len(sizes))], sizes)
+    return FaceSet.from_arrays(noise(len(subjects), 6, 5), subjects)
 
 
-@pytest.fixture(scope="module")
-def small():
-    return facepca.load_faces(size="23x28")[:200]
+def sizes_of(split, subject):
+    return [int((part.subjects == subject).sum()) for part in split]
 
 
-@pytest.fixture(scope="module")
-def matches(split_a):
-    return identify(Eigenfaces(10).fit(split_a.train.images), *split_a[1:])
+def test_orl_keeps_the_assignments_splits_even_with_a_few_images_missing(orl):
+    first = orl.split()
+    assert first.summary() == {
+        "protocol": "assignment", "train": 160, "gallery": 160, "test": 80, "unused": 0,
+    }  # fmt: skip
+    assert [set(part.numbers) for part in first] == [{3, 4, 5, 6}, {7, 8, 9, 10}, {1, 2}]
+    second = studies.second_split(first)
+    assert [set(part.numbers) for part in second] == [{1, 2, 3, 4}, {5, 6, 7, 8}, {9, 10}]
+    assert orl[3:].split().protocol == orl.split("3-6", "7-10", "1-2").protocol == "assignment"
+    assert orl[orl.numbers < 10].split().protocol == "random"
 
 
-def test_the_cumulative_match_is_top_k_accuracy(matches):
-    truth = matches.own.argmax(axis=0)
-    expected = [
-        top_k_accuracy_score(truth, -matches.subject_distances.T, k=k) for k in range(1, 40)
-    ]
-    np.testing.assert_allclose(studies.cumulative_match(matches), [*expected, 1])
-
-
-def test_roc_and_det_are_scikit_learns(matches):
-    claims = studies.Verification.of(matches)
-    truth, score = matches.own.ravel(), -matches.subject_distances.ravel()
-    assert claims.roc_area == pytest.approx(roc_auc_score(truth, score))
-    for accepts, rejects, threshold in list(zip(*det_curve(truth, score), strict=True))[::25]:
-        assert claims.rates(-threshold) == pytest.approx((accepts, rejects))
-    low, high = studies.equal_error_interval(matches)
-    assert 0 < low < claims.equal_error_rate < high < 0.3
-
-
-def test_worked_equal_error_rates():
-    assert (
-        studies.Verification(np.array([1, 2, 3, 6]), np.array([4, 7, 8, 9])).equal_error_rate
-        == 0.25
-    )
-    assert studies.Verification(np.array([1, 2]), np.array([3, 4])).equal_error_rate == 0
-
-
-@pytest.mark.parametrize("gap", [1.5, 3.3])
-def test_the_intervals_of_verification_cover(gap):
-    from scipy.stats import norm
-
-    rng, people = np.random.default_rng(0), np.arange(30)
-    gallery, test = (FaceSet.from_arrays(noise(30 * n, 1, 1), people.repeat(n)) for n in (1, 2))
-    own, covered = people[:, None] == people.repeat(2), []
-    for _ in range(150):
-        # Half of a genuine distance's variance belongs to the subject.
-        genuine = (rng.normal(size=(30, 1)) + rng.normal(size=own.shape)) / 2**0.5 - gap
-        distances = np.where(own, genuine, rng.normal(size=own.shape))
-        rate = studies.equal_error_interval(Matches.from_distances(gallery, test, distances))
-        area = studies.roc_area_interval(rng.normal(-gap, 1, 100), rng.normal(size=100))
-        covered.append(
-            [
-                rate.low <= norm.cdf(-gap / 2) <= rate.high,
-                area.low <= norm.cdf(gap / 2**0.5) <= area.high,
-            ]
-        )
-    assert (np.mean(covered, axis=0) >= 0.93).all()
-
-
-def test_the_class_mean_is_the_nearest_centroid(split_a):
-    train, gallery, test = split_a
-    model = Eigenfaces(20).fit(train.images)
-    centroids = NearestCentroid().fit(model.transform(gallery.images), gallery.subjects)
-    found = studies.identify_by_class_mean(model, gallery, test, "euclidean")
-    assert found.predicted.tolist() == centroids.predict(model.transform(test.images)).tolist()
-
-
-@pytest.mark.parametrize("standardize", [None, "image", "pixel"])
-@pytest.mark.parametrize("metric", ["mahalanobis", "cityblock", "cosine"])
-def test_the_shortcut_for_many_splits_changes_no_answer(small, standardize, metric):
-    faces = replace(small, images=small.images[np.r_[0, 0, 0, 3:200]])  # repeated images too
-    recognizer = make_recognizer(
-        "eigenfaces", n_components=12, standardize=standardize, metric=metric
-    )
-    splits = studies.random_splits(faces, 2, 5)
-    expected = [studies.match(recognizer, *roles.of(faces)).correct for roles in splits]
-    np.testing.assert_array_equal(
-        studies.evaluate(recognizer, faces, splits).correct, np.concatenate(expected)
-    )
-
-
-def test_leave_one_out_is_scikit_learns(small):
-    faces, recognizer = small[::2][:60], make_recognizer("eigenfaces", n_components=3)
-    expected = (
-        cross_val_predict(recognizer, faces.images, faces.subjects, cv=LeaveOneOut())
-        == faces.subjects
-    )
-    assert 0 < expected.sum() < 60
-    np.testing.assert_array_equal(
-        studies.evaluate(recognizer, faces, studies.leave_one_out(faces)).correct, expected
-    )
-
-
-def every_protocol(faces):
-    return {
-        "random": studies.random_splits(faces, 3, 10),
-        "like": studies.splits_like(faces, faces.split("3-6", "7-10", "1-2"), 10),
-        "by number": list(studies.splits_by_number(faces).values()),
-        "leave one out": studies.leave_one_out(faces),
+@given(st.lists(st.integers(1, 14), min_size=1, max_size=8), st.integers(0, 99))
+def test_the_random_protocol_gives_every_image_a_role(sizes, seed):
+    faces = uneven([2, *sizes])
+    split = faces.split(protocol="random", seed=seed)
+    assert split.unused == 0 and not set(split.test.names) & {
+        *split.train.names,
+        *split.gallery.names,
     }
+    for subject, n in zip(faces.people, [2, *sizes], strict=True):
+        train, gallery, test = sizes_of(split, subject)
+        assert test == (0 if n == 1 else max(1, round(n / 5)))
+        assert (train, gallery) == (
+            (n - test,) * 2 if n < 5 else ((n - test) // 2, (n - test + 1) // 2)
+        )
+    second = studies.second_split(split, seed=seed)
+    assert all(sizes_of(second, who) == sizes_of(split, who) for who in faces.people)
 
 
-@pytest.mark.parametrize("exact_up_to", [500, 10])
-def test_no_protocol_learns_from_its_test_images(small, monkeypatch, exact_up_to):
-    monkeypatch.setattr(dealing, "_EXACT_LEAVE_ONE_OUT", exact_up_to)
-    protocols = every_protocol(small[3:])
-    for train, gallery, test in (roles for splits in protocols.values() for roles in splits):
-        assert len(test) and not set(test) & {*train, *gallery}
-    assert sorted(np.concatenate([roles.test for roles in protocols["leave one out"]])) == list(
-        range(197)
+def test_random_n_and_seeds():
+    faces = uneven([6, 6, 2])
+    split = faces.split(protocol="random:2")
+    assert [sizes_of(split, who) for who in faces.people] == [[2, 2, 4], [2, 2, 4], [2, 2, 0]]
+    tests = [faces.split(seed=seed).test.names.tolist() for seed in (0, 0, 1)]
+    assert tests[0] == tests[1] != tests[2]
+
+
+@pytest.mark.parametrize(
+    ("folders", "roles"),
+    [
+        ("train test", "train train test"),
+        ("Training Testing", "Training Training Testing"),
+        ("gallery probe", "gallery gallery probe"),
+        ("train gallery query", "train gallery query"),
+        ("train val test", "train train test"),
+        ("fa fb", "fa fa fb"),
+    ],
+)
+def test_a_sets_own_split(tmp_path, folders, roles):
+    names = [f"{part}/{who}/{n}.pgm" for part in folders.split() for who in "ab" for n in (1, 2)]
+    split = load_faces(write(tmp_path, names)).split()
+    assert [{name.split("/")[0] for name in part.names} for part in split] == [
+        {role} for role in roles.split()
+    ]
+    assert (split.protocol, split.unused) == ("own", 4 * ("val" in folders))
+
+
+def test_a_manifests_split_column(tmp_path):
+    rows = [
+        f"{who}{n}.pgm,{who},{role}" for who in "ab" for n, role in enumerate(["Test", "Train"])
+    ]
+    write(
+        write(tmp_path, [row[:6] for row in rows]),
+        {"a.csv": "\n".join(["path,subject,split", *rows])},
     )
-    assert {tuple(map(len, roles)) for roles in protocols["like"]} == {(79, 80, 38)}
+    assert load_faces(tmp_path / "a.csv").split().test.names.tolist() == ["a0.pgm", "b0.pgm"]
 
 
-def test_shuffled_labels_give_chance_in_every_protocol(small):
-    faces = replace(small, images=np.random.default_rng(0).permutation(small.images))
-    recognizer, split = make_recognizer("eigenfaces"), faces.split("1-3", "4-5", "6-10")
-    found = [
-        studies.evaluate(r, faces, s)
-        for s in every_protocol(faces).values()
-        for r in (recognizer, Own())
+def test_yale_b_trains_on_subset_1_and_takes_selectors_on_labels(tmp_path):
+    lights = ["000E+00", "005E+10", "020E+10", "035E+15", "060E+20", "110E+40"]
+    faces = load_faces(write(tmp_path, [f"yaleB0{s}_P00A+{at}.pgm" for s in "12" for at in lights]))
+    split = faces.split()
+    assert [sorted(set(part.conditions["subset"])) for part in split] == [["1"], ["1"], [*"2345"]]
+    for selector in ("subset=4,5", "subset=4-5"):
+        hard = faces.split(test=selector)
+        assert (set(hard.test.conditions["subset"]), len(hard.train), hard.unused) == (
+            {"4", "5"},
+            4,
+            4,
+        )
+    assert studies.splits_by_label(faces)[0] == "subset"
+    with pytest.raises(InputError, match="Unknown subset '6'"):
+        faces.split(test="subset=6")
+
+
+def test_given_selectors_win_and_the_other_roles_make_room(orl):
+    assert [set(part.numbers) for part in orl.split(test="9-10")] == [{3, 4, 5, 6}, {7, 8}, {9, 10}]
+    six = orl[orl.numbers <= 6]
+    assert [set(part.numbers) for part in six.split(train="1-2")] == [{1, 2}, {1, 2}, {3, 4, 5, 6}]
+
+
+def test_later_splits_keep_to_the_images_that_have_a_role(orl):
+    first = orl.split("*/[12].pgm", "*/3.pgm", "*/4.pgm")
+    deals = [studies.second_split(first).roles, *studies.splits_like(orl, first, 3)]
+    assert all(set(orl.numbers[np.concatenate(roles)]) == {1, 2, 3, 4} for roles in deals)
+    assert {tuple(map(len, roles)) for roles in deals} == {(80, 40, 40)}
+    assert first.unused == 240 and len(studies.leave_one_out(first.used)) == 160
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"protocol": "randon"}, "Did you mean 'random'"),
+        ({"protocol": "own"}, "does not fit"),
+        ({"protocol": "leave-one-out"}, "methods and evaluation"),
+        ({"protocol": "random:10"}, "with 11 images"),
+        ({"seed": -1}, "seed must be"),
+    ],
+)
+def test_bad_protocols(orl, options, message):
+    with pytest.raises(InputError, match=message):
+        orl.split(**options)
+
+
+def as_jpeg(image):
+    return np.asarray(Image.open(io.BytesIO(encoded(image, "jpeg", quality=75))))
+
+
+def at_half_size(image):
+    return np.asarray(Image.fromarray(image).resize((46, 56)).resize((92, 112)))
+
+
+@pytest.mark.parametrize("copy", [np.copy, as_jpeg, at_half_size])
+def test_copies_of_gallery_or_training_images_do_not_count(orl, copy):
+    assert len(set(orl.shots)) == 400
+    images = orl.images.copy()
+    images[0::10], images[1] = [copy(image) for image in images[9::10]], copy(images[3])
+    split = replace(orl, images=images).split()
+    assert (split.copied.sum(), len(split.test), split.unused) == (41, 39, 0)
+    with pytest.raises(InputError, match="Every test image is a copy"):
+        replace(orl, images=images).split(test="1")
+
+
+def test_copies_share_their_role_in_every_deal():
+    people = distinct_people(4, 6)
+    faces = FaceSet.from_arrays(np.tile(people.images, (2, 1, 1)), np.tile(people.subjects, 2))
+    first = faces.split()
+    deals = [
+        first.roles,
+        *studies.splits_like(faces, first, 5),
+        *studies.random_splits(faces, 2, 5),
     ]
-    study = studies.compare_projections(faces, studies.panels(3, [3], 3, [3]), [10, 20], repeats=5)
-    found += [*study.results.values(), study.own_subjects, study.other_subjects]
-    found += [
-        studies.match(make_recognizer(name), *split)
-        for name in ("regularised_fisherfaces", "recommended")
-    ]
-    found += [studies.identify_by_class_mean(Eigenfaces().fit(split.train.images), *split[1:])]
-    found += [studies.open_set(recognizer, *split, 0.9).identified]
-    assert max(result.accuracy for result in found) < 0.13  # chance is 1 in 15 to 20
-    plain = studies.match(recognizer, *split)
-    assert studies.Verification.of(plain).roc_area == pytest.approx(0.5, abs=0.1)
-    assert studies.cumulative_match(plain)[9] == pytest.approx(0.5, abs=0.15)
+    deals += [*studies.leave_one_out(faces), *studies.splits_by_number(faces).values()]
+    assert first.unused == 0 and not studies.duplicates_in(faces, deals).any()
+    careless = studies.Roles([0], [1], np.array([2, 6, 7]))
+    assert studies.duplicates_in(faces, [careless]).tolist() == [False, True, True]
 
 
-def test_copies_of_gallery_images_are_counted_apart(small):
-    faces = replace(small, images=small.images[np.r_[9, 1:200]])
-    summary = studies.match_summary(studies.match(Own(), *faces.split("3-6", "7-10", "1-2")))
-    assert (
-        summary["duplicates"] == 1
-        and summary["without_duplicates"]["correct"] == summary["correct"] - 1
-    )
-
-
-def test_copies_are_found_in_every_split(small):
-    faces = replace(small, images=small.images[np.r_[9, 1:200]])
-    assert np.flatnonzero(studies.duplicates_in(faces, studies.leave_one_out(faces))).tolist() == [
-        0,
-        9,
-    ]
-
-
-def test_confusions():
-    gallery, test = (
-        FaceSet.from_arrays(noise(len(who), 1, 1), list(who)) for who in ("ab", "abbb")
-    )
-    found = Matches.from_distances(gallery, test, [[2, 0, 0, 2], [1, 1, 1, 1]])
-    assert studies.confusions(found) == [("b", "a", 2), ("a", "b", 1)]
-
-
-def test_data_that_is_too_small_is_told_what_it_needs():
-    faces = distinct_people(subjects=3, each=1)
-    for protocol, message in [
-        (lambda: studies.random_splits(faces, 5, 1), "2 subjects with 6 images"),
-        (lambda: studies.leave_one_out(faces), "2 subjects with 2 images"),
-        (lambda: studies.open_set(Own(), faces, faces, faces), "4 subjects"),
-        (
-            lambda: studies.compare_projections(faces, studies.panels(3, [3], 1, [1]), [1, 2]),
-            "with 7 images",
-        ),
-        (lambda: studies.random_splits(distinct_people(), 1, 0), "repeats must be"),
-    ]:
-        with pytest.raises(InputError, match=message):
-            protocol()
-
-
-@pytest.mark.parametrize("kind", studies.DISTURBANCES)
-def test_disturbances_grow_from_nothing(small, kind):
-    faces = small[:10]
-    changes = [
-        np.abs(studies.disturb(faces, kind, amount).images - faces.images.astype(float)).mean()
-        for amount in studies.DISTURBANCES[kind].amounts
-    ]
-    assert changes[0] == 0 and (np.diff(changes) > 0).all()
+def test_with_one_image_each_nothing_can_be_tested():
+    with pytest.raises(InputError, match="a second, different image"):
+        uneven([1, 1, 1]).split()

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from facepca import InputError, studies
@@ -17,7 +19,8 @@ def simulate(rng, accuracy, correlation, subjects, each):
 
 @pytest.fixture
 def quick(monkeypatch):
-    monkeypatch.setattr(statistics, "_PERMUTATIONS", 199)
+    monkeypatch.setattr(statistics, "_EXACT", 9)
+    monkeypatch.setattr(statistics, "_FLIPS", 512)
 
 
 @pytest.mark.parametrize("hits", [0, 1, 17, 30])
@@ -45,17 +48,50 @@ def test_intervals_cover(accuracy, correlation, subjects, each):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), [(0.7, 0.7), (0.9, 0.9), (0.99, 0.99), (0.99, 0.95), (0.95, 0.6)]
+    ("first", "second", "rejected"),
+    [
+        *((same, same, (0, 0.06)) for same in (0.7, 0.9, 0.99)),
+        (0.99, 0.95, (0.01, 0.5)),
+        (0.95, 0.6, (0.95, 1)),
+        (0.99, 0.1, (1, 1)),
+    ],
 )
-def test_paired_tests_hold_their_level_and_find_a_large_effect(quick, first, second):
+def test_paired_tests_cover_hold_their_level_and_find_an_effect(quick, first, second, rejected):
     rng = np.random.default_rng(1)
     found = [
         studies.compare(*(simulate(rng, p, 0.4, 40, 3) for p in (first, second)))
         for _ in range(400)
     ]
     assert np.mean([c.interval.low <= first - second <= c.interval.high for c in found]) >= 0.935
-    rejected = np.mean([c.significant for c in found])
-    assert rejected <= 0.05 if first == second else rejected > 0.95 or first - second < 0.1
+    assert rejected[0] <= np.mean([c.significant for c in found]) <= rejected[1]
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([-1, -0.25, 0, 0, 0, 0.02, 0.5, 1]), st.integers(1, 9)),
+        min_size=1,
+        max_size=40,
+    )
+)
+def test_an_interval_excludes_zero_exactly_when_its_test_is_significant(subjects):
+    found = statistics.paired_test(*zip(*subjects, strict=True))
+    low, high = found.interval
+    assert found.significant == (low > 0 or high < 0)
+    assert low < high and low <= found.difference + 1e-9 and found.difference <= high + 1e-9
+
+
+@pytest.mark.parametrize("subjects", [9, 30])
+def test_the_p_value_is_scipys(subjects):
+    d = np.random.default_rng(0).normal(0.1, 0.3, subjects)
+    expected = stats.permutation_test((d,), np.mean, permutation_type="samples", rng=0).pvalue
+    assert statistics.paired_test(d).p_value == pytest.approx(expected, abs=0.02 * (subjects > 14))
+
+
+def test_a_family_of_comparisons_is_corrected_in_its_intervals_too():
+    better, worse = Scores.of(range(10), [1] * 10), Scores.of(range(10), [0] * 6 + [1] * 4)
+    (alone,), (one, _) = (studies.compare_all([(better, worse)] * n) for n in (1, 2))
+    assert alone.significant and alone.interval.low > 0
+    assert one.p_value == pytest.approx(4 / 64) and one.interval.low < 0
 
 
 def test_a_worked_permutation_test():
@@ -70,8 +106,8 @@ def test_a_worked_permutation_test():
 def test_subjects_are_paired_by_name():
     first, second = Scores.of(list("aabc"), [1, 0, 1, 1]), Scores.of(list("dba"), [0, 0, 1])
     assert studies.differences(first, second) == {"a": -0.5, "b": 1}
-    with pytest.raises(InputError, match="two subjects"):
-        studies.compare(first, Scores.of(["a"], [1]))
+    with pytest.raises(InputError, match="tested on both sides"):
+        studies.compare(first, Scores.of(["z"], [1]))
 
 
 def test_the_difference_is_that_of_the_accuracies_when_subjects_are_uneven():

@@ -1,0 +1,101 @@
+"""Sweeps, exports, `reproduce`, and what 0.1.0 left with its users."""
+
+import csv
+import json
+import shutil
+import subprocess
+
+import pytest
+from helpers import ROOT, command, distinct_people, prose, record, write_faces
+
+from facepca.report.export import as_latex
+
+pytestmark = pytest.mark.slow
+RELEASED = ROOT / "tests" / "released"
+
+
+def test_a_sweep_keeps_the_values_that_work(tmp_path):
+    sweep = ["--sweep", "n_components", "5,10,500", "--export", "--out", tmp_path]
+    assert "159 eigenfaces" in command("run", "experiment_a", *sweep, status=2).stderr
+    rows = list(csv.DictReader((tmp_path / "summary.csv").read_text("utf-8-sig").splitlines()))
+    assert [(row["n_components"], row["correct"], row["total"]) for row in rows] == [
+        ("5", "50", "80"),
+        ("10", "70", "80"),
+        ("500", "", ""),
+    ]
+    page, text = (tmp_path / "summary.html").read_text("utf-8"), prose(tmp_path, "summary")
+    assert 'href="n_components-10/experiment_a.html"' in page and "<img" in page
+    assert "chosen on the test images" in text and "1 of the 3 runs failed" in text
+    exported = [path.suffix for path in (tmp_path / "n_components-5/experiment_a").iterdir()]
+    report = (tmp_path / "n_components-5/experiment_a.html").read_text("utf-8")
+    assert exported.count(".pdf") + exported.count(".png") == report.count("<img")
+    assert exported.count(".tex") == exported.count(".csv") == report.count("<table")
+
+
+def test_a_table_compiles_whatever_its_names(tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    names = [
+        "a_b",
+        "50%",
+        "R&D #1",
+        "{x}^~\\y",
+        "$z$",
+        "[a]",
+        "*",
+        "<é> Łukasz",
+        "张三",
+        "−1 × λ ± δ",
+        '"q"',
+    ]
+    table = as_latex("50%\nof all", [["Who", "Rate"], *([name, "1–2"] for name in names)], 1)
+    source = rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}"
+    (tmp_path / "a.tex").write_text(source, "utf-8")
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, check=True, stdin=subprocess.DEVNULL
+    )
+    assert (tmp_path / "a.pdf").stat().st_size > 1000
+
+
+def test_reproduce_sees_other_results_and_other_labels(tmp_path):
+    folder = write_faces(tmp_path / "mine", distinct_people(spread=60))
+    command("run", "experiment_a", "--data", folder, "-p", "n_components", 3, "--out", tmp_path)
+    file = tmp_path / "experiment_a.json"
+    assert "Say where that is with --data" in command("reproduce", file, status=2).stderr
+    assert "It reproduces" in command("reproduce", file, "--data", folder).stdout
+
+    forged = record(tmp_path, "experiment_a")
+    forged["results"]["correct"] += 1
+    (tmp_path / "forged.json").write_text(json.dumps(forged))
+    done = command("reproduce", tmp_path / "forged.json", "--data", folder, status=1)
+    assert "results.correct was" in done.stdout and "differ" not in done.stdout
+
+    (folder / "s1/10.pgm").rename(folder / "s2/0.pgm")  # the same pixels in the same order
+    done = command("reproduce", file, "--data", folder, status=1)
+    assert "The labels differ" in done.stdout and "pixels differ" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 99}, "later facepca"),
+        ({"notebook": "mine.ipynb"}, "give it with --notebook"),
+        ({"notebook": "methods", "parameters": {"methods": ["a.py:b"]}}, "with -p methods"),
+    ],
+)
+def test_a_record_chooses_no_code_to_run(tmp_path, change, message):
+    (tmp_path / "a.json").write_text(json.dumps(record(RELEASED, "experiment_a") | change))
+    assert message in command("reproduce", tmp_path / "a.json", status=2).stderr
+
+
+@pytest.mark.parametrize("letter", "abc")
+def test_the_records_of_0_1_0_reproduce(letter):
+    assert "It reproduces" in command("reproduce", RELEASED / f"experiment_{letter}.json").stdout
+
+
+def test_the_experiments_of_0_1_0_still_run(tmp_path):
+    command("run", *RELEASED.glob("*.ipynb"), "--out", tmp_path)
+    a, b, c = (record(tmp_path, f"experiment_{letter}") for letter in "abc")
+    assert (a["results"]["correct"], b["results"]["curve"][1]["correct"]) == (71, 70)
+    assert c["results"]["correct"] == 69
+    assert c["parameters"] == record(RELEASED, "experiment_c")["parameters"]
