@@ -1,6 +1,7 @@
 from .adapters import as_recognizer as as_recognizer
 from .catalog import RECOGNIZERS as RECOGNIZERS
 from .catalog import make_recognizer as make_recognizer
+from .detector import FaceDetector as FaceDetector
 from .features import Features as Features
 from .lineup import Lineup as Lineup
 from .lineup import line_up as line_up
@@ -11,3 +12,5 @@ from .regions import WHOLE_FACE as WHOLE_FACE
 from .regions import Region as Region
 from .regions import grid as grid
 from .views import ViewRecognizer as ViewRecognizer
+from .windows import describe_edges as describe_edges
+from .windows import inner_faces as inner_faces

@@ -13,7 +13,7 @@ from facepca._kernels import chunks
 from facepca._types import Floats, Singles
 from facepca.base import InputError
 from facepca.methods.discriminants import RegularisedFisherfaces
-from facepca.methods.windows import SIDE, describe, inner_faces, random_patches, resized
+from facepca.methods.windows import SIDE, describe_edges, inner_faces, random_patches, resized
 
 _FRAMINGS = (0.74, 0.87, 1.02)  # of the head's width: from the inner face to the whole head
 _HEADS = 400  # more add time and nothing else
@@ -59,18 +59,18 @@ class FaceDetector(BaseEstimator):
         turned = np.concatenate([clutter[::2], faces[::6]]).swapaxes(1, 2)
         others = np.concatenate([clutter, turned, 255 - clutter[1::2, ::-1], faces[::6, ::-1]])
 
-        rows = np.concatenate([describe(faces), describe(others)])
+        rows = np.concatenate([describe_edges(faces), describe_edges(others)])
         is_face = np.arange(len(rows)) < len(faces)
         space = RegularisedFisherfaces(self.n_components, self.shrinkage).fit(rows, is_face)
-        direction = space.components_[0]
-        face, other = (rows[chosen].mean(axis=0) @ direction for chosen in (is_face, ~is_face))
-        self.direction_, self.offset_ = direction / (face - other), other / (face - other)
+        self.direction_ = space.components_[0]
+        self.means_ = np.array([rows[chosen].mean(axis=0) for chosen in (~is_face, is_face)])
         return self
 
     def likeness(self, patches: ArrayLike) -> Floats:
         """For (n, SIDE, SIDE) patches on 0-255: 1 for the average face, 0 for the average other."""
         check_is_fitted(self)
-        return describe(patches) @ self.direction_ - self.offset_
+        other, face = self.means_ @ self.direction_
+        return (describe_edges(patches) @ self.direction_ - other) / (face - other)
 
     def scan(self, photograph: ArrayLike, most: int = 3) -> Scan:
         """Try windows from a tenth of the photograph's shorter side up to all of it."""

@@ -53,7 +53,7 @@ def resized(image: Singles, size: tuple[int, int], box: Any) -> Singles:
     return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BILINEAR, box))
 
 
-def describe(patches: ArrayLike) -> Singles:
+def describe_edges(patches: ArrayLike) -> Singles:
     """How steeply each of 9 × 9 cells brightens in each of 8 directions, for its contrast."""
     squares = np.asarray(patches, dtype=np.float32)
     if squares.shape[1:] != (SIDE, SIDE):

@@ -12,12 +12,14 @@ from sklearn.base import clone
 from facepca._kernels import chunks
 from facepca._progress import progress
 from facepca._types import Floats, Pixels, Positions
+from facepca.base import InputError
 from facepca.matching import distances_between, nearest_per_subject
 from facepca.studies.splits import generator
 
 _FOLDS = 5
 _MOST_HELD_OUT = 500  # images of a fold
 _REFERENCE_WEIGHT = 3  # all the reference people count as so many known ones in the centre
+_ENOUGH_PEOPLE = 20  # below this, many images of a few people do not sample all strangers
 _BLUR = 1.6  # of one held-out person's lead; it falls with the root of their number
 _WARY_LEAD = 4.0  # of one imagined stranger, who keeps a very small gallery careful
 
@@ -28,6 +30,8 @@ def leads(distances: Floats, known: int) -> Floats:
     `distances` has a row per person: first the `known` ones, then any reference people. The
     logarithm makes the lead the same for a distance and for its square.
     """
+    if distances.min() < 0:
+        raise InputError("This method gives negative distances, so it cannot set a threshold.")
     logs = np.log(np.maximum(distances, 1e-9 * distances.max(axis=0) + 1e-300))
     ordered, reference = np.sort(logs[:known], axis=0), logs[known:]
     nearest, others = ordered[0], ordered[1:]
@@ -78,6 +82,11 @@ class StandIns:
         above = ndtr((centres - np.asarray(lead)[..., None]) * np.sqrt(len(sizes)) / _BLUR)
         share = np.minimum(above @ weights / weights.sum(), 1)
         return np.asarray(1 - (1 - share) ** (1 / self.enrolled))
+
+    def supports(self, false_accept_rate: float) -> bool:
+        """Whether there are enough of them to count so low a rate."""
+        enough = false_accept_rate * self.enrolled * len(self.leads) >= 1
+        return enough and len(np.unique(self.people)) >= _ENOUGH_PEOPLE
 
     def threshold(self, false_accept_rate: float) -> float:
         """The lead at which `chance` has fallen to this rate."""

@@ -109,6 +109,15 @@ class Framing:
         return float(_edges(geometry.resample(image, self.size)[None])[0] @ self.pattern)
 
 
+def whole_heads(faces: FaceSet) -> Pixels:
+    """The faces framed as ORL's are. Those that are so already stay as they are."""
+    framing, usual = Framing.of(faces), Framing.usual(geometry.DEFAULT_FRAME)
+    expected = _usual_places(framing.size)
+    if np.abs(framing.places - expected).max() < 0.2 * abs(expected[1] - expected[0]):
+        return faces.images
+    return np.array([usual.cut(image, framing.places) for image in faces.images])
+
+
 def _edges(images: Pixels) -> Floats:
     """Where each image has its edges, whatever the light."""
     features = gabor_features(to_working_size(images)).astype(np.float64)

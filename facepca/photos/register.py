@@ -57,14 +57,21 @@ class Answer(NamedTuple):
         ]
         return {
             "name": self.name,
-            "box": self.box and list(self.box),
             "subject": self.subject,
+            "box": self.box and list(self.box),
             "perhaps": self.perhaps,
             "distance": nearest[0]["distance"] if nearest else None,
             "lead": self.lead and round(self.lead, 3),
             "stranger_chance": self.stranger_chance,
             "candidates": nearest,
             "problem": self.problem,
+        }
+
+    def row(self) -> dict[str, Any]:
+        """The same for a spreadsheet."""
+        return self.summary() | {
+            "box": self.box and " ".join(map(str, self.box)),
+            "candidates": "; ".join(candidate.subject for candidate in self.candidates),
         }
 
 

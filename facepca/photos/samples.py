@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from skimage import data
 
+from facepca.photos.reading import Photo
+
 
 def portraits() -> dict[str, NDArray[np.uint8]]:
     """Two public-domain photographs with one face each."""
@@ -20,7 +22,13 @@ def portraits() -> dict[str, NDArray[np.uint8]]:
         }
 
 
+def photographs() -> list[Photo]:
+    """The same, as `read_photos` would give them."""
+    return [Photo(*item) for item in portraits().items()]
+
+
 def foliage() -> NDArray[np.uint8]:
+    """A picture of grass."""
     return data.grass()
 
 

@@ -9,6 +9,9 @@ from .biometrics import short_lists as short_lists
 from .biometrics import three_protocols as three_protocols
 from .descriptions import copies_and_edges as copies_and_edges
 from .descriptions import fine_texture as fine_texture
+from .detection import detection_scores as detection_scores
+from .detection import projected_patches as projected_patches
+from .detection import scans as scans
 from .face_space import average_face as average_face
 from .face_space import eigenfaces as eigenfaces
 from .face_space import eigenvalues as eigenvalues
@@ -30,6 +33,13 @@ from .parts import view_averages as view_averages
 from .parts import view_spaces as view_spaces
 from .parts import views_against_pooled as views_against_pooled
 from .parts import views_picked as views_picked
+from .photos import aligned_face as aligned_face
+from .photos import alignment_gain as alignment_gain
+from .photos import answers as answers
+from .photos import found_face as found_face
+from .photos import outcomes as outcomes
+from .photos import photographs as photographs
+from .photos import stand_in_leads as stand_in_leads
 from .primer import average_and_eigenfaces as average_and_eigenfaces
 from .primer import both_spectra as both_spectra
 from .primer import exposure as exposure

@@ -11,6 +11,11 @@ from .extensions import occlusion as occlusion
 from .extensions import origin_of_views as origin_of_views
 from .extensions import projection as projection
 from .extensions import view_based as view_based
+from .photos import demonstrated as demonstrated
+from .photos import demonstration_roles as demonstration_roles
+from .photos import detected as detected
+from .photos import enrolment as enrolment
+from .photos import names_given as names_given
 from .primer import compression as compression
 from .rivals import best_method as best_method
 from .rivals import damage as damage
