@@ -107,7 +107,7 @@ RECOGNIZERS: dict[str, Method] = {
     ),
     "patches": Method(
         "patches",
-        "A 4 × 4 grid of eigenspaces",
+        "A 4 × 4 grid of eigenspaces, each with K eigenfaces",
         lambda: Recognizer(Regions(grid(4, 4)), "cosine"),
         notebook="eigenfeatures",
     ),

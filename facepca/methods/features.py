@@ -4,7 +4,7 @@ import os
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -59,20 +59,22 @@ class Features:
             raise InputError(f"{file.name} has no array called {lacking[0]}. {_SAVE}")
         return cls(found["names"], found["features"], str(found.get("metric", "cosine")))
 
-    def of(self, names: Iterable[str]) -> Floats:
+    def of(self, names: Sequence[str]) -> Floats:
         """The vectors of these images. A missing or doubled name, or a NaN, is an error."""
-        rows = {}
-        for name in names:
-            found = self._rows.get(name, [])
-            rows[name] = [row for start, row in found if not start] or [row for _, row in found]
-        for fault, bad in {
-            "have no row for": lambda found: not found,
-            "have more than one row for": lambda found: len(found) > 1,
-            "hold NaN or infinity for": lambda found: not np.isfinite(self.vectors[found]).all(),
+        rows = {name: self._rows_of(name) for name in names}
+        finite = np.isfinite(self.vectors).all(axis=1)
+        for fault, faulty in {
+            "have no row for": [name for name in rows if not rows[name]],
+            "have more than one row for": [name for name in rows if len(rows[name]) > 1],
+            "hold NaN or infinity for": [name for name in rows if not finite[rows[name]].all()],
         }.items():
-            if faulty := [name for name in rows if bad(rows[name])]:  # type: ignore[no-untyped-call]
+            if faulty:
                 raise InputError(
                     f"The features {fault} {count(len(faulty), 'image')}: {some(faulty)}. Give "
                     "one row of finite numbers for each image, under its name as written here."
                 )
-        return self.vectors[[found[0] for found in rows.values()]].astype(np.float64)
+        return self.vectors[[rows[name][0] for name in names]].astype(np.float64)
+
+    def _rows_of(self, name: str) -> list[int]:
+        found = self._rows.get(name, [])
+        return [row for start, row in found if not start] or [row for _, row in found]

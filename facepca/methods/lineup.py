@@ -107,15 +107,18 @@ def _resolved(method: Any, vectors: Features | None, seed: int) -> tuple[str, Ri
     if isinstance(found, Features):
         return name, Rival(name, "Your features, computed elsewhere", found)
     try:
-        recognizer = as_recognizer(found)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
-    if isinstance(recognizer, BaseEstimator):  # or the report would differ from run to run
-        settings = recognizer.get_params().items()
-        free = {key: seed for key, x in settings if key.endswith("random_state") and x is None}
-        recognizer = clone(recognizer).set_params(**free)
+        recognizer = _seeded(as_recognizer(found), seed)
+    except Exception as error:
+        raise InputError(f"{name}: {in_words(error)}") from error
     kinds = [type(step).__name__ for _, step in getattr(found, "steps", [("", found)])]
     return name, Rival(name, f"Your own: {', then '.join(kinds)}", recognizer)
+
+
+def _seeded(recognizer: Any, seed: int) -> Any:
+    """With the seed wherever none was set, or the report would differ from run to run."""
+    settings = recognizer.get_params() if isinstance(recognizer, BaseEstimator) else {}
+    free = {key: seed for key, x in settings.items() if key.endswith("random_state") and x is None}
+    return clone(recognizer).set_params(**free) if free else recognizer
 
 
 def _imported(text: str) -> tuple[str, Any]:

@@ -79,6 +79,7 @@ class Regions(Space):
         ]
         if not self.models_:
             raise InputError("The training images are identical in every region.")
+        self.n_components_ = max(model.n_components_ for _, model in self.models_)  # per region
         return self
 
     def transform(self, X: ArrayLike) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facepca._selectors import Selector
-from facepca.base import InputError, count, setting
+from facepca.base import InputError, count, setting, whole
 from facepca.faces import FaceSet
 from facepca.studies import splits
 from facepca.studies.protocols import LEAVE_ONE_OUT
@@ -69,7 +69,8 @@ def plan_tests(
     split = faces.split(train, gallery, test, protocol=protocol, seed=seed)
     if protocol == "auto" and not selected and split.protocol in ("assignment", "random"):
         testable = sum(len(group) > 1 for group in splits.shots_by_subject(faces))
-        sizes = [n for n in USUAL_SIZES if splits.supports(faces, max(2, testable // 2), n + 1)]
+        enough = max(2, (testable + 1) // 2)
+        sizes = [n for n in USUAL_SIZES if splits.supports(faces, enough, n + 1)]
         if sizes:
             too_large = USUAL_SIZES[len(sizes) :]
             return _by_size(faces, sizes, repeats, seed)._replace(too_large=too_large)
@@ -81,7 +82,8 @@ def plan_tests(
 def _by_size(faces: FaceSet, sizes: Sequence[int], repeats: int, seed: int) -> Schedule:
     if not len(sizes):
         raise InputError(f"training_sizes is empty; try {setting('training_sizes', '1,2,5')}.")
-    tests = {n: splits.random_splits(faces, n, repeats, seed) for n in sorted(set(sizes))}
+    rising = sorted({whole("Each of training_sizes", n) for n in sizes})
+    tests = {n: splits.random_splits(faces, n, repeats, seed) for n in rising}
     return Schedule("random:" + ",".join(map(str, tests)), faces, tests)
 
 

@@ -46,6 +46,11 @@ def test_only_a_significant_gain_has_a_star_and_few_subjects_have_no_interval():
     assert "no difference can be significant" in few and "<small>" not in few
 
 
+def test_the_number_of_comparisons_decides_whether_any_can_be_significant():
+    assert "+100.0*" in figures.method_gains(standings(6, eigenfaces=0, pixels=6))
+    assert "no difference can" in figures.method_gains(standings(6, eigenfaces=0, pixels=6, ica=6))
+
+
 def test_tables_and_pictures_give_what_was_really_used():
     found = studies.contest(line_up(["eigenfaces", "without_first_three"]), SCHEDULE)
     used, basis = (
@@ -54,7 +59,8 @@ def test_tables_and_pictures_give_what_was_really_used():
     )
     assert ">7, 15<" in used and ">4, 12<" in used and "Mahalanobis" in used
     assert "no. 8" in basis and "no. 3" not in basis
-    assert "did not run" in figures.method_basis(found, "ica", FACES)
+    assert "learnt from 24 images" in figures.method_basis(found, "ica", FACES)
+    assert "second training image" in figures.method_basis(found, "fisherfaces", FACES[::3])
 
 
 def test_the_protocol_says_what_it_leaves_out():

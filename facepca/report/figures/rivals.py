@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from facepca.base import count
+from facepca.base import InputError, count
 from facepca.faces import FaceSet
+from facepca.methods.catalog import RECOGNIZERS, make_recognizer
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, over, paragraphs, table
 from facepca.report.findings.rivals import developed_on, why_no_intervals
@@ -67,24 +68,21 @@ def method_gains(standings: Standings) -> Block:
     gains = {(n, t): gain for t, found in standings.gains.items() for n, gain in found.items()}
     if not gains:
         return paragraphs(f"No method ran beside the baseline, {baseline}, so none is compared.")
-    cells = {
-        key: words.points(gain.difference)
-        if words.too_few(gain)
-        else over(
-            words.points(gain.difference) + "*" * bool(gain.significant),
-            words.point_span(gain.interval),
+    limited = {test: why for test in standings.gains if (why := why_no_intervals(standings, test))}
+    cells: dict[tuple[str, Any], str] = {}
+    for (name, test), gain in gains.items():
+        figures = words.points(gain.difference) + "*" * bool(gain.significant)
+        cells[name, test] = (
+            figures if test in limited else over(figures, words.point_span(gain.interval))
         )
-        for key, gain in gains.items()
-    }
     caption = f"Each method minus {baseline}, in points"
-    if not all(map(words.too_few, gains.values())):
+    if any(test not in limited for _, test in gains):
         caption += ", over its 95% interval. A star marks a significant difference"
         if (most := max(map(len, standings.gains.values()))) > 1:
-            caption += f". Both are corrected for the methods compared in one test, up to {most}"
-    limited = [why for test in standings.gains if (why := why_no_intervals(standings, test))]
+            caption += f". Both are corrected for the number of comparisons in a test, up to {most}"
     return paragraphs(
         _grid(standings, f"{caption}.", cells, _NONE),
-        f"{limited[-1]} Such a difference has no interval here." if limited else None,
+        *(f"{why} Such a difference has no interval here." for why in [*limited.values()][-1:]),
     )
 
 
@@ -116,14 +114,18 @@ def methods_by_condition(found: Mapping[str, Standings], caption: str) -> Block:
 
 
 def method_basis(standings: Standings, name: str, faces: FaceSet, first: int = 1) -> Block:
-    """The first vectors of a method's basis in the last test, numbered from `first`."""
-    trial = list(standings.trials.values())[-1].get(name)
-    if trial is None or trial.basis is None:
-        return paragraphs(f"There is no picture for {name}, which did not run here.")
-    labels = [f"no. {first + place}" for place in range(len(trial.basis))]
+    """The start of a built-in method's basis, from the last test or else from `faces`."""
+    trial, source = list(standings.trials.values())[-1].get(name), ""
+    vectors = trial.basis if trial else None
+    if vectors is None:
+        try:
+            vectors = make_recognizer(name).fit(faces.images, faces.subjects).space_.components_[:5]
+        except InputError as error:
+            return paragraphs(f"There is no picture of “{RECOGNIZERS[name].title}”. {error}")
+        source = f", learnt from {count(len(faces), 'image')} for this picture alone"
     return figure(
-        f"From the basis of “{standings.lineup.rivals[name].title}”. Mid-grey is zero.",
-        pictures.basis(trial.basis, faces, labels),
+        f"From the basis of “{RECOGNIZERS[name].title}”{source}. Mid-grey is zero.",
+        pictures.basis(vectors, faces, [f"no. {first + place}" for place in range(len(vectors))]),
     )
 
 
@@ -149,12 +151,15 @@ def spoilt(stress: StressTest, kind: str) -> Block:
 def _grid(
     standings: Standings, caption: str, cells: Mapping[tuple[str, Any], str], blank: str
 ) -> Block:
-    """A row for each method and a column for each test; the other way if that is narrower."""
-    rivals, shown = standings.lineup.rivals, {name for name, _ in cells} | {*standings.refusals}
+    """A row for each method and a column for each test; the other way if that is narrower.
+
+    A method whose row would hold only dashes is left out.
+    """
+    rivals, shown = standings.lineup.rivals, {name for name, _ in cells}
     rows = [["Method", *map(title_of, standings.trials)]] + [
         [rivals[name].title, *(cells.get((name, test), blank) for test in standings.trials)]
         for name in rivals
-        if name in shown
+        if name in shown or blank != _NONE
     ]
     if len(rows[0]) > max(len(rows), 8):
         rows[0][0] = "Tested on"

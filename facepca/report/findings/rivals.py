@@ -6,6 +6,7 @@ from typing import Any
 from facepca.base import count
 from facepca.methods.lineup import Lineup
 from facepca.report import words
+from facepca.scores import LEVEL
 from facepca.studies.protocols import LEAVE_ONE_OUT
 from facepca.studies.rivals import Standings
 from facepca.studies.schedule import Schedule
@@ -68,7 +69,8 @@ def developed_on(lineup: Lineup, names: Iterable[str]) -> str:
 def why_no_intervals(standings: Standings, test: Any) -> str:
     """Why no gain in this test can be significant; empty if one can."""
     gains = list(standings.gains[test].values())
-    if not gains or not all(map(words.too_few, gains)):
+    # The least p-value is the chance that all subjects agree, in either direction.
+    if not gains or 2 * 0.5 ** gains[0].subjects * len(gains) < LEVEL:
         return ""
     return (
         f"With {count(gains[0].subjects, 'tested subject')} and "
@@ -84,6 +86,9 @@ def best_method(standings: Standings, schedule: Schedule) -> str:
         where += f" with {count(test, 'training image')} per subject"
     elif schedule.protocol == LEAVE_ONE_OUT:
         where += " with leave-one-out"
+    else:
+        sizes = [len(part) for part in schedule.tests[test][0]]
+        where += f", on one split with {count(sizes[0], 'training image')}"
     opening = f"{where}, the baseline, {_named(standings, test, lineup.baseline)}, " + (
         f"identifies {words.percent(found[lineup.baseline].accuracy)} of the test images."
         if lineup.baseline in found
@@ -94,13 +99,13 @@ def best_method(standings: Standings, schedule: Schedule) -> str:
         gain = standings.gains[test].get(best[0])
     verdict = why_no_intervals(standings, test)
     if gain and not verdict:
-        whose = f"“{lineup.rivals[best[0]].title}” gains" if len(best) > 1 else "It gains"
-        verdict = f"{whose} {words.difference(gain)}, which is {words.significance(gain)}."
+        whose = f"One of them, “{lineup.rivals[best[0]].title}”," if len(best) > 1 else "It"
+        verdict = f"{whose} gains {words.difference(gain)}, which is {words.significance(gain)}."
     return _sentences(
         opening,
         _leader(standings, test),
         verdict,
-        developed_on(lineup, dict.fromkeys([lineup.baseline, *best[:3]])),
+        developed_on(lineup, dict.fromkeys([lineup.baseline, *best])),
         _absent(standings, test),
         _left_out(schedule) if schedule.split is None else "",
     )
@@ -133,11 +138,11 @@ def damage(stress: StressTest, moderate: Standings, real: Mapping[str, Standings
         lowest * (kinds[worst].accuracy < min(clean, mean)),
         _leader(moderate, TOGETHER, "Over all the damage"),
     ]
-    named = [name, *moderate.best(TOGETHER)[:3]]
+    named = [name, *moderate.best(TOGETHER)]
     for learnt_from, standings in list(real.items())[:1]:
         test = list(standings.trials)[-1]
         sentences.append(_leader(standings, test, f"From {learnt_from} to the other images"))
-        named += standings.best(test)[:3]
+        named += standings.best(test)
     cautions = developed_on(lineup, dict.fromkeys(named)), _absent(moderate, TOGETHER)
     return _sentences(*sentences, *cautions, images_spoilt(stress))
 
