@@ -138,3 +138,12 @@ def test_files_of_one_name_stay_apart(tmp_path):
     write(tmp_path, ["ada/1.pgm", "bob/1.pgm"])
     found = photos.read_photos(tmp_path / "ada/1.pgm", tmp_path / "bob/1.pgm")
     assert [photo.name for photo in found] == ["ada/1.pgm", "bob/1.pgm"]
+
+
+def test_cropped_faces_are_framed_as_heads_again(orl):
+    some = orl[:100:10]
+    tight = [photos.cut_face(i, photos.find_faces(i)[0].points, (92, 112)) for i in some.images]
+    heads = photos.whole_heads(FaceSet.from_arrays(tight, some.subjects))
+    (average,) = photos.find_faces(heads.mean(axis=0))
+    assert np.abs(average.points - [28.5 + 50.5j, 62.5 + 50.5j, 45.5 + 87.5j]).max() < 3
+    assert photos.whole_heads(orl) is orl.images

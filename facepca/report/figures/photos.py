@@ -38,7 +38,7 @@ def found_face(image: Pixels, face: Face, credit: str) -> Block:
     picture = _numbered(image, [face.box(image.shape)])
     pen, scale = ImageDraw.Draw(picture), picture.width / image.shape[1]
     for point in scale * (face.points + 0.5 + 0.5j):
-        pen.circle((point.real, point.imag), 3, pictures.ORANGE, "white")
+        pen.circle((point.real, point.imag), 4, pictures.ORANGE, "white")
     return figure(
         f"The face's box, with dots on the eyes and the mouth. {credit}",
         pictures.faces([picture], ["one face"], columns=1, large=True),
@@ -107,21 +107,23 @@ def photographs(photos: Iterable[Photo], answers: Sequence[Answer]) -> Block:
     """The first photographs, with a numbered box on every face that was found."""
     faces = _by_photograph(answers)
     seen = ((photo, faces[photo.name]) for photo in photos if photo.name in faces)
-    marked, labels = [], []
+    portraits, labels, groups = [], [], []
     for photo, found in islice(seen, min(len(faces), _MOST_PHOTOGRAPHS)):
         assert photo.image is not None
-        marked.append(_numbered(photo.image, [answer.box or () for answer in found]))
-        verdicts = (f"{n}: " * (len(found) > 1) + a.verdict for n, a in enumerate(found, 1))
-        labels.append([photo.name, "; ".join(verdicts)])
-    if not marked:
-        return paragraphs()
-    caption = (
-        "Each photograph" if len(marked) == len(faces) else f"The first {len(marked)} photographs"
-    )
-    return figure(
-        f"{caption} with a face. Every face that was found has a box; several are numbered from "
-        "the largest.",
-        pictures.faces(marked, labels, columns=2, large=True),
+        marked = _numbered(photo.image, [answer.box or () for answer in found])
+        if len(found) == 1:
+            portraits.append(marked)
+            labels.append([photo.name, found[0].verdict])
+        else:
+            verdicts = "; ".join(f"{n}: {answer.verdict}" for n, answer in enumerate(found, 1))
+            caption = f"{photo.name}, with its faces numbered from the largest. {verdicts}."
+            groups.append(figure(caption, pictures.tag(marked, photo.name)))
+    grid = pictures.faces(portraits, labels, columns=3, large=True)
+    more = len(faces) - len(portraits) - len(groups)
+    return paragraphs(
+        *groups,
+        figure("The photographs in which one face was found.", grid) if portraits else None,
+        f"The JSON and the CSV have the boxes of {count(more, 'more photograph')}." * bool(more),
     )
 
 
@@ -135,7 +137,7 @@ def answers(found: Sequence[Answer], gallery: FaceSet, seed: int | None = None) 
     shown, caption = faces[:_MOST_FACES], f"The first {_MOST_FACES} of"
     if seed is not None:
         drawn = sorted(generator(seed).permutation(len(faces))[:_OF_A_DEMONSTRATION])
-        shown, caption = [faces[n] for n in drawn], f"{len(drawn)}, drawn at random, of"
+        shown, caption = [faces[n] for n in drawn], f"A random {len(drawn)} of"
     caption += f" the {len(faces):,} faces. The CSV has them all."
     cards = pictures.cards((_card(answer, which, gallery) for answer, which in shown), 2)
     problems = [(answer.name, answer.problem) for answer in found if answer.problem]
@@ -178,7 +180,7 @@ def _card(answer: Answer, which: str, gallery: FaceSet) -> Block:
     note = ""
     if (chance := answer.stranger_chance) is not None:
         often = "under 0.01%" if chance < 1e-4 else f"{words.number(100 * chance)}%"
-        note = f"Lead {words.rounded(answer.lead or 0, 2)}. Strangers with such a lead: {often}."
+        note = f"Lead {words.rounded(answer.lead or 0, 2)}. Strangers who reach it: {often}."
     return pictures.card(
         "right" if answer.subject else "plain",
         html("<p>{} · {}{}</p>", strong(answer.verdict), answer.name, which),
@@ -188,10 +190,10 @@ def _card(answer: Answer, which: str, gallery: FaceSet) -> Block:
 
 
 def _numbered(image: Pixels, boxes: Sequence[Sequence[float]]) -> Image.Image:
-    picture = pictures.boxed(image, boxes, 640 if len(boxes) > 2 else 420, best_first=False)
+    picture = pictures.boxed(image, boxes, 800 if len(boxes) > 1 else 420, best_first=False)
     pen, scale = ImageDraw.Draw(picture), picture.width / image.shape[1]
     for number, (left, top, *_) in enumerate(boxes if len(boxes) > 1 else (), 1):
         corner = np.multiply(scale, (left, top)) + 3
-        font = ImageFont.load_default(picture.width // 24 + 4)
+        font = ImageFont.load_default(24)
         pen.text(tuple(corner), str(number), "white", font, stroke_width=2, stroke_fill="black")
     return picture

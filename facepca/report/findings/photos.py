@@ -42,8 +42,8 @@ def gain_of_aligning(trial: AlignmentTrial, seed: int = 0) -> str:
     ).strip()
     if given.accuracy > max(boxed.accuracy, aligned.accuracy):
         text += (
-            " Here the images do best as they were given. They then keep hair, clothes and "
-            "background, which help only while these stay the same."
+            " Here the images do best as they were given. Aligning also cuts away hair, "
+            "clothes and background, which can help for as long as they stay the same."
         )
     return text
 
@@ -53,7 +53,7 @@ def enrolment(register: Register, method: str) -> str:
     recognizer = register.recognizer
     k = getattr(getattr(recognizer, "space_", None), "n_components_", None)
     text = (
-        f"The method is “{RECOGNIZERS[method].title}”, with "
+        f"We use “{RECOGNIZERS[method].title}”, with "
         + (f"K = {k} and " if k else "")
         + f"the {words.METRICS[recognizer.metric]} distance. {_developed_on(method)}"
     ).strip()
@@ -70,7 +70,7 @@ def _developed_on(method: str) -> str:
     if not row.developed_on:
         return ""
     return (
-        f"“{row.title}” was developed on {words.listing(row.developed_on)}; a figure on such a "
+        f"The method was developed on {words.listing(row.developed_on)}; a figure on such a "
         "set is likely to be a little high."
     )
 
