@@ -6,7 +6,7 @@ from helpers import command, distinct_people, record, write
 from sklearn.decomposition import PCA
 from sklearn.metrics import pairwise_distances, roc_auc_score
 
-from facepca import Eigenfaces, studies
+from facepca import Eigenfaces, FaceSet, studies
 from facepca.report import charts, figures, findings, words
 from facepca.studies import Intruders, Trial, Verification
 
@@ -47,6 +47,14 @@ def test_the_intruder_roc_says_who_the_intruders_are(roles, one_out, said, unsai
     trial = Trial(Eigenfaces(6), HARD.split(*roles), one_out)
     text = figures.intruder_roc(Intruders.of(trial, METRIC, 0.1), trial, METRIC)
     assert said in text and unsaid not in text and "hand in this curve" in text
+
+
+def test_an_intruder_roc_is_called_better_than_guessing_only_if_its_interval_is(split_a, marks):
+    same = distinct_people(1, 48, spread=20).images  # nobody can be told from anybody
+    hopeless = FaceSet.from_arrays(same, HARD.subjects).split()
+    for split, verdict in [(split_a, "is better"), (hopeless, "does not show")]:
+        trial = Trial(studies.eigenfaces(None), split)
+        assert verdict in figures.intruder_roc(Intruders.of(trial, METRIC, 0.1), trial, METRIC)
 
 
 def test_leave_one_out_says_what_it_leaves_out_and_each_k_that_it_used():

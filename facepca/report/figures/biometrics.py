@@ -143,11 +143,20 @@ def intruder_roc(found: Intruders | None, trial: Trial, metric: str) -> Block:
             f"to {high}).",
             chart,
         ),
+        f"Guessing would give an area of 0.5. {_against_chance(found.interval)}",
         "If an assignment asks for the ROC curve of intruders, or of unknown faces, hand in this "
         "curve, and not the verification ROC above."
         + " If it says who the intruders are, first leave them out of train and gallery, as "
         "shown at the end." * (not found.real),
     )
+
+
+def _against_chance(area: Interval) -> str:
+    if area.low > 0.5:
+        return "This curve is better: known people tend to be nearer than intruders."
+    if area.high < 0.5:
+        return "This curve is worse than that: intruders tend to be nearer than known people."
+    return "The interval holds that value, so this test does not show that a threshold does better."
 
 
 def open_set(found: Intruders | None, false_accept_rate: float) -> Block:
@@ -218,7 +227,7 @@ def changed_settings(
             ["Change", "Accuracy", "Difference in points", "p"],
             rows,
         ),
-        words.too_few(changes[0]) or reading,
+        f"{few[:-1]} after the correction." if (few := words.too_few(changes[0])) else reading,
         "Standardising per pixel is not tried: leave-one-out would need a whole new fit each time."
         * (trial.leave_one_out and trial.model.standardize != "pixel"),
     )
