@@ -144,8 +144,12 @@ class Explorer:
         else:
             opened = partial(io.BytesIO, file.content)
             photo = read_photo(File(file.name, len(file.content), opened))
-        largest = Framing.of(self.gallery).faces_in(photo)[0]
+        largest = self._framing.faces_in(photo)[0]
         return largest.name, largest.face, largest.problem
+
+    @cached_property
+    def _framing(self) -> Framing:
+        return Framing.of(self.gallery)
 
     @cached_property
     def _axes(self) -> Image.Image:
