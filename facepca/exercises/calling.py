@@ -93,7 +93,8 @@ def _explained(error: BaseException, function: Function) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.line for frame in frames if frame.filename == own and frame.line]
     where = f" at the line “{lines[-1]}”" if lines else ""
-    return f"Your function raised {type(error).__name__}{where}: {str(error).strip()[:300]}"
+    text = str(error).strip()[:300] or "no reason is given"
+    return f"Your function raised {type(error).__name__}{where}: {text.rstrip('.')}."
 
 
 def described(function: Function, arguments: Sequence[Any]) -> str:

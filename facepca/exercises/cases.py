@@ -61,13 +61,14 @@ class Case:
 
     @cached_property
     def new(self) -> Floats:
-        return packaged.to_matrix(self.test.images)
+        """Faces of one subject, whose own average is therefore far from Ψ."""
+        return packaged.to_matrix(self.test.of(self.test.people[0]).images)
 
     @cached_property
     def coefficients(self) -> tuple[Floats, Floats]:
         """Those of the gallery and of the test images."""
-        known = packaged.to_matrix(self.gallery.images)
-        Z, Y = (packaged.project(Gamma, self.Psi, self.U)[0] for Gamma in (known, self.new))
+        both = (packaged.to_matrix(faces.images) for faces in (self.gallery, self.test))
+        Z, Y = (packaged.project(Gamma, self.Psi, self.U)[0] for Gamma in both)
         return Z, Y
 
     @cached_property

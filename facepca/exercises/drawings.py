@@ -24,6 +24,12 @@ def _columns(values: NDArray[Any]) -> NDArray[Any]:
     return table.reshape(len(table), -1).T if table.size else np.zeros((1, 1))
 
 
+def _upright(vector: NDArray[Any]) -> Floats:
+    """With its largest entry positive, so that a free sign does not look like a difference."""
+    values = _real(vector)
+    return values * np.sign(values[np.abs(values).argmax()])
+
+
 def _faces(case: Case, shown: Sequence[tuple[pictures.Label, NDArray[Any], bool]]) -> Block:
     """Each (label, vector, is zero mid-grey), repeated or cut to fill an image."""
     size = (4 * case.shape[1], 4 * case.shape[0])
@@ -52,7 +58,7 @@ def small_eigenvectors(case: Case, answer: Answer) -> Block:
     values, vectors = np.resize(_real(answer[0]), 3), _real(_columns(answer[1]))
     labels = [(f"A v, no. {k + 1}", f"λ {words.number(round(values[k], 3))}") for k in range(3)]
     sums = [case.A @ np.resize(vectors[k % len(vectors)], case.A.shape[1]) for k in range(3)]
-    return _faces(case, [(label, face, True) for label, face in zip(labels, sums, strict=True)])
+    return _faces(case, [(text, _upright(u), True) for text, u in zip(labels, sums, strict=True)])
 
 
 def eigenfaces(case: Case, answer: Answer) -> Block:
@@ -60,7 +66,7 @@ def eigenfaces(case: Case, answer: Answer) -> Block:
     for k in sorted({0, 1 % len(columns), len(columns) - 1}):
         length = words.number(round(float(np.linalg.norm(_real(columns[k]))), 6))
         note = f"length {length}" if np.isfinite(columns[k]).all() else "not a number"
-        shown.append(((f"no. {k + 1}", note), columns[k], True))
+        shown.append(((f"no. {k + 1}", note), _upright(columns[k]), True))
     return _faces(case, shown)
 
 

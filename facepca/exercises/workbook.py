@@ -161,7 +161,9 @@ class Workbook:
             if attempt.state is State.OPEN or (drawn and attempt.mistake):
                 drawn["The package's"] = exercise.draw(case, self._right(exercise, case))
         note = f"{attempt.given} Until it is right, the package's version stands in."
-        style = "display:inline-block;vertical-align:top;width:49%;min-width:16em"
+        style = (
+            "display:inline-block;vertical-align:top;width:47%;min-width:16em;margin:.4em 3% 0 0"
+        )
         return pictures.card(
             kind,
             html("<div>{} {}</div>", strong(f"Exercise {number} {verdict}."), text.strip()),
@@ -180,4 +182,5 @@ def _usable(exercise: Exercise, function: Function, arguments: Sequence[Any]) ->
     calling.check_form(answer, shapes)
     if not all(part.dtype.kind == "U" or np.isfinite(part).all() for part in answer):
         raise Mistake("not_finite", "Some values are infinite or NaN, as after a division by zero.")
-    return answer
+    # The next function was checked on double precision, whatever this one returns.
+    return tuple(a.astype(float) if a.ndim and a.dtype.kind != "U" else a for a in answer)

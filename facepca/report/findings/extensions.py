@@ -36,8 +36,9 @@ def projection(faces: FaceSet, study: ProjectionStudy, claims: Sequence[Claim]) 
     top = study.dimensions[-1]
     pca, one, vote = (words.percent(study.pooled(m, (), [top]).accuracy) for m in (PCA, ONE, VOTE))
     sentences = [
-        f"On {faces.origin.name} at K = {top}, PCA names {pca} of the test images rightly, one "
-        f"random projection {one}, and a vote of five {vote}."
+        f"On {faces.origin.name} at K = {top}, over {count(len(study.panels), 'protocol')}, PCA "
+        f"names {pca} of the test images rightly, one random projection {one}, and a vote of "
+        f"five {vote}."
     ]
     effects = [effect for claim in claims for effect in claim.effects]
     if all(effect.verdict is Verdict.UNDECIDED for effect in effects):
@@ -50,7 +51,7 @@ def projection(faces: FaceSet, study: ProjectionStudy, claims: Sequence[Claim]) 
             sentences.append(f"{count(untested, 'claim')} could not be tested.")
     if study.copies:
         sentences.append(f"Left out as copies of other images: {count(study.copies, 'image')}.")
-    return " ".join(sentences)
+    return "\n".join(sentences)
 
 
 def origin_of_views(views: Views) -> str:
