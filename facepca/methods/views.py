@@ -31,7 +31,8 @@ def midline_offsets(images: ArrayLike) -> Floats:
         return ndimage.gaussian_filter(band, fraction * width, axes=(1, 2))
 
     detail = blurred(0.02) - blurred(0.08)  # lighting is smooth, and would shift the midline
-    half, reach = max(1, round(0.27 * width)), round(0.18 * width)
+    half = round(0.27 * width)
+    reach = min(round(0.18 * width), width // 2 - half)
     centres = np.arange(width // 2 - reach, width // 2 + reach + 1)
     symmetry = []
     for centre in centres:

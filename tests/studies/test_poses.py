@@ -72,3 +72,8 @@ def test_the_views_of_cmu(cmu):
     recognizer.fit(split.train.images, split.train.subjects, split.train.views)
     right = recognizer.predict_views(split.test.images) == split.test.views
     assert (right.sum(), len(right)) == (298, 311)
+
+
+@pytest.mark.parametrize("width", range(1, 12))
+def test_views_are_estimated_at_any_width(width):
+    assert len(studies.views_of(distinct_people(2, 2, (4, width))).faces.views) == 4
