@@ -63,10 +63,10 @@ def faces(
     """A grid of (height, width) images, each over its label."""
     texts = [[label] if isinstance(label, str) else list(label) for label in labels]
     # Wide enough for the longest word, so that on a narrow screen the row wraps and no name does.
-    longest = max((len(word) for lines in texts for word in " ".join(lines).split()), default=0)
+    longest = max((_ems(word) for lines in texts for word in " ".join(lines).split()), default=0)
     style = (
         f"display:inline-block;vertical-align:top;width:{98 / columns - 1:.1f}%;"
-        f"min-width:{np.clip(0.62 * longest, 3.4, 12):.1f}em;max-width:{26 if large else 11}em;"
+        f"min-width:{np.clip(longest, 3.4, 12):.1f}em;max-width:{26 if large else 11}em;"
         "margin:0 1% 0.6em 0;font-size:0.76em;line-height:1.3;text-align:center"
     )
     cells = []
@@ -82,6 +82,11 @@ def faces(
         picture = tag(shown, alt, asset=Asset("picture", alt, whole))
         cells.append(html('<div style="{}">{}{}</div>', style, picture, text))
     return html('<div class="fp-faces">{}</div>', joined(cells))
+
+
+def _ems(word: str) -> float:
+    """About how wide a word is. Capitals, signs and most other scripts are wider than a to z."""
+    return sum(0.62 if letter.islower() or letter.isdigit() else 1 for letter in word)
 
 
 def basis(vectors: NDArray[Any], like: FaceSet, labels: Iterable[Label], columns: int = 5) -> Block:
