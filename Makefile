@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reports lab test lint bench publish pins
+.PHONY: reports lab test test-all test-lowest lint bench publish pins
 
 # The three experiments; or others, as in: make reports ARGS="all --data my_faces"
 reports: .venv/has-run
@@ -9,12 +9,19 @@ reports: .venv/has-run
 
 # JupyterLab saves outputs, and so faces, into notebooks: it gets a copy that git ignores.
 lab: .venv/has-lab
-	$(BIN)/facepca init work
-	$(BIN)/jupyter lab work --LabApp.news_url=None \
-		--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate $(ARGS)
+	$(BIN)/facepca lab work $(ARGS)
 
+# One BLAS thread each, or the test processes would fight over the cores.
 test: .venv/has-dev
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto -m "not slow" $(ARGS)
+
+# Also the tests that start kernels, browsers and commands.
+test-all: .venv/has-dev
 	$(BIN)/python -m pytest $(ARGS)
+
+# Every notebook, on the lowest versions that pyproject.toml declares.
+test-lowest: .venv/has-lowest
+	.venv/lowest/bin/python -m pytest tests/lowest.py $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -29,10 +36,10 @@ publish: .venv/has-run
 		mkdir -p reports/published && rm -f reports/published/*.html reports/published/*.json && \
 		cp "$$out"/*.html "$$out"/*.json reports/published/ && rm -r "$$out"
 
-# Needs uv. One set of versions serves every Python and platform.
+# Needs uv. Each Python gets the newest versions that support it.
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
-		--fork-strategy fewest --no-annotate --custom-compile-command "make pins" -q -o constraints.txt
+		--upgrade --no-annotate --custom-compile-command "make pins" -q -o constraints.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('facepca needs Python 3.11 or later: make PYTHON=python3.11')"
@@ -45,3 +52,9 @@ $(BIN)/pip:
 .venv/has-lab .venv/has-dev: .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[$*]"
 	touch $@ .venv/has-run
+
+.venv/has-lowest: pyproject.toml | $(BIN)/pip
+	$(PYTHON) -m venv --clear .venv/lowest
+	sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([^"]*\)".*/\1==\2/p' pyproject.toml > .venv/lowest/pins.txt
+	.venv/lowest/bin/pip install --quiet -c .venv/lowest/pins.txt -e . pytest hypothesis
+	touch $@

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from facepca.base import SYNTAX, InputError
-from facepca.cli import data, notebooks
+from facepca.cli import data, notebooks, people
 
 # Each command imports what it needs, so that --help and refusals are quick.
 
@@ -39,7 +39,7 @@ def commands() -> None:
     """Reproducible notebooks on face recognition with eigenfaces."""
 
 
-for command in (*notebooks.COMMANDS, data.inspect):
+for command in (*notebooks.COMMANDS, data.inspect, people.enroll, people.identify):
     commands.add_command(command)
 
 

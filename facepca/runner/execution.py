@@ -1,6 +1,7 @@
 """Executing notebooks side by side, and telling what each is doing."""
 
 import asyncio
+import atexit
 import copy
 import logging
 import re
@@ -101,6 +102,7 @@ def _run(job: Job, kernels: Kernels) -> Job:
         except CellExecutionError as error:
             job.error = _explain(error, client.section)
         except (RuntimeError, OSError, ValueError) as error:
+            atexit.unregister(client._cleanup_kernel)  # it would fail again, with a traceback
             log.seek(0)
             said = log.read().decode(errors="replace").strip().splitlines()[-1:] or [str(error)]
             died = isinstance(error, DeadKernelError)

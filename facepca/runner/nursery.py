@@ -38,6 +38,8 @@ def become_kernel(request: dict[str, Any]) -> None:
     for stream in (1, 2):
         os.dup2(os.open(request["log"], os.O_WRONLY | os.O_APPEND), stream)
     os.chdir(request["cwd"])
+    # As IPython would, had we not been started with -P to keep the shell's folder out of imports.
+    sys.path.insert(next((n for n, p in enumerate(sys.path) if p.endswith("-packages")), 0), "")
     os.environ.update(request["env"])
     if numpy := sys.modules.get("numpy.random"):
         numpy.seed()

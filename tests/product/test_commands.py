@@ -235,7 +235,7 @@ def test_a_kernel_that_dies_at_its_start_gets_one_sentence(tmp_path):
 
 
 def test_kernels_start_without_fork_as_on_other_systems(tmp_path):
-    code = "from facepca.runner import kernels; kernels.FORKS = False; import facepca.__main__ as m; m.main()"
+    code = "import facepca.cli, facepca.runner.kernels as k; k.FORKS = False; facepca.cli.main()"
     (long := tmp_path / ("t" * 80)).mkdir()  # too long for a socket's path, so TCP serves
     mine = notebook(tmp_path / "mine.ipynb", "import sys; print('sklearn' in sys.modules, 6 * 7)")
     line = [sys.executable, "-c", code, "run", mine]
@@ -253,6 +253,7 @@ def test_names_survive_a_narrow_code_page(tmp_path):
 
 
 def test_a_long_wait_shows_its_step(tmp_path):
-    slow = "from facepca._progress import progress; import time\nfor _ in progress(range(12), 'Resting'): time.sleep(0.5)"
+    slow = "from facepca._progress import progress; import time\n"
+    slow += "for _ in progress(range(16), 'Resting'): time.sleep(0.5)"
     done = command("run", notebook(tmp_path / "mine.ipynb", slow), cwd=tmp_path)
     assert "mine: Sums: Resting, " in done.stdout

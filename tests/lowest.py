@@ -1,0 +1,29 @@
+"""For `make test-lowest`: the notebooks on the lowest declared versions, which include Colab's."""
+
+from importlib.metadata import version
+
+from helpers import NOTEBOOKS, ROOT, command, record
+
+import facepca
+
+COLAB = {
+    "ipykernel": "6.17.1",
+    "jupyter-client": "7.4.9",
+    "ipywidgets": "7.7.1",
+    "scikit-image": "0.25.2",
+}
+
+
+def test_these_are_colabs_versions():
+    assert {name: version(name) for name in COLAB} == COLAB
+
+
+def test_every_notebook_runs_and_exports(tmp_path):
+    command("run", "all", "--export", "--out", tmp_path)
+    assert all(record(tmp_path, name)["results"] for name in NOTEBOOKS)
+    assert [record(tmp_path, f"experiment_{x}")["results"]["correct"] for x in "ac"] == [71, 69]
+
+
+def test_a_notebook_runs_in_a_stock_kernel(tmp_path):
+    command(ROOT / "notebooks/explore.ipynb", tmp_path / "out.ipynb", module="papermill")
+    assert facepca.read_results(tmp_path / "out.ipynb")["results"]["correct"] == 71
