@@ -103,9 +103,14 @@ def main():
     poses = [Pose.between(IN_PATCH, points) for points in guesses[::2] + places]
     rows = np.array(list(map(edges, [*images[::2], *others], poses)))
     direction = regression(rows, np.arange(len(rows)) < len(guesses[::2]))[:, 0]
+    # Kept with the weights, since every small gallery needs them for its reference people.
+    in_orl = [table.view(complex).mean(axis=0)] * len(faces)
+    for stage in stages:
+        in_orl = [corrected(*pair, stage) for pair in zip(faces, in_orl, strict=True)]
     np.savez(
         Path(landmarks.__file__).with_suffix(".npz"),
         stages=stages,
+        orl=np.complex64(in_orl),
         face_direction=direction.astype(np.float32),
     )
 

@@ -11,7 +11,7 @@ from facepca._kernels import chunks
 from facepca._types import Floats, Pixels, Singles
 from facepca.methods.space import Space
 
-_IMAGES_AT_ONCE = 100
+_IMAGES_AT_ONCE = 32  # so that their filtered copies stay in the cache
 
 
 class DescribedSpace(Space):

@@ -51,17 +51,22 @@ def _magnitudes(images: Singles, wavelength: float) -> Singles:
     A Gabor filter is a Gaussian window times a wave. Both split into a vertical and a horizontal
     factor, so filtering is a product of three small matrices: down @ image @ across.T.
     """
-    height, width = images.shape[1:]
+    n, height, width = images.shape
     rows = _windows(height, _STEP, _ENVELOPE * wavelength)
     columns = _windows(width, _STEP, _ENVELOPE * wavelength)
-    level = rows @ images @ columns.T
-    magnitudes = []
-    for angle in np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS:
+    # With the images side by side, each factor is one large product and not n small ones.
+    lines = images.swapaxes(0, 1).reshape(height * n, width).astype(np.float32, copy=False)
+    level = (rows @ (lines @ columns.T).reshape(height, -1)).reshape(len(rows), n, -1)
+    magnitudes = np.empty((n, ORIENTATIONS, len(rows), len(columns)), dtype=np.float32)
+    for place, angle in enumerate(np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS):
         down = rows * _wave(height, np.sin(angle) / wavelength)
-        across = columns * _wave(width, np.cos(angle) / wavelength)
-        response_to_flat = np.outer(down.sum(axis=1), across.sum(axis=1))
-        magnitudes.append(np.abs(down @ images @ across.T - level * response_to_flat))
-    return np.stack(magnitudes, axis=1)
+        across = np.ascontiguousarray((columns * _wave(width, np.cos(angle) / wavelength)).T)
+        filtered = (lines @ across.view(np.float32)).view(np.complex64)
+        response = (down @ filtered.reshape(height, -1)).reshape(level.shape)
+        # Less the response to a flat image of the same level.
+        response -= level * np.outer(down.sum(axis=1), across.sum(axis=0))[:, None]
+        magnitudes[:, place] = np.abs(response).swapaxes(0, 1)
+    return magnitudes
 
 
 def _evened(magnitudes: Singles) -> Singles:

@@ -8,14 +8,14 @@ A point is a complex number x + iy, so a shift, a turn and a change of scale tog
 
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
-from facepca._types import Floats, Pixels, Singles, Size
+from facepca._types import Pixels, Singles, Size
 
 Points: TypeAlias = NDArray[np.complex128]
 
@@ -80,13 +80,13 @@ def corrected(image: Pixels, points: Points, stage: NDArray[np.complex64]) -> Po
 
 def locate(image: Pixels, guess: Points) -> tuple[Points, float]:
     """The eyes and the mouth near a rough guess, and a likeness: 1 for a face, 0 for clutter."""
-    stages, face_direction = _weights()
-    for stage in stages:
+    for stage in learnt()["stages"]:
         guess = corrected(image, guess, stage)
-    return guess, float(edges(image, Pose.between(IN_PATCH, guess)) @ face_direction)
+    return guess, float(edges(image, Pose.between(IN_PATCH, guess)) @ learnt()["face_direction"])
 
 
 @cache
-def _weights() -> tuple[NDArray[np.complex64], Floats]:
+def learnt() -> dict[str, NDArray[Any]]:
+    """The `stages`, the `face_direction` of the likeness, and the landmarks of `orl`."""
     with (files(__package__) / "landmarks.npz").open("rb") as file, np.load(file) as arrays:
-        return arrays["stages"], arrays["face_direction"]
+        return dict(arrays)

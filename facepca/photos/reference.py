@@ -1,7 +1,6 @@
 """Reference people from ORL, who give a small gallery a crowd to be compared with."""
 
 from collections.abc import Iterable
-from functools import cache
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from facepca.eigenfaces import standardize_images
 from facepca.faces import FaceSet
 from facepca.methods.described import with_area
 from facepca.photos.framing import Framing
-from facepca.photos.landmarks import Points, locate
+from facepca.photos.landmarks import learnt
 from facepca.sources.geometry import resample
 from facepca.sources.loading import load_faces
 
@@ -21,7 +20,7 @@ _SAME_SHOT = 0.97  # the correlation of two thumbnails
 
 def reference_people(framing: Framing, beside: Iterable[FaceSet]) -> tuple[Pixels, Positions]:
     """Four framed images of each ORL subject whom `beside` does not show, and whose they are."""
-    orl, landmarks = _orl()
+    orl, landmarks = load_faces(), learnt()["orl"].astype(complex)
     framed = np.array([framing.cut(*pair) for pair in zip(orl.images, landmarks, strict=True)])
     plain = np.array([resample(image, framing.size) for image in orl.images])
     ours, likeness = _thumbnails(np.concatenate([framed, plain])), np.zeros(2 * len(orl))
@@ -32,12 +31,6 @@ def reference_people(framing: Framing, beside: Iterable[FaceSet]) -> tuple[Pixel
     absent = np.array(orl.people)[per_person < _SAME_SHOT]
     chosen = np.isin(orl.subjects, absent) & (orl.numbers % 3 == 1)
     return framed[chosen], np.arange(chosen.sum()) // 4
-
-
-@cache
-def _orl() -> tuple[FaceSet, list[Points]]:
-    orl, guess = load_faces(), Framing.usual((92, 112)).places
-    return orl, [locate(image, guess)[0] for image in orl.images]
 
 
 def _thumbnails(images: Pixels) -> Floats:
