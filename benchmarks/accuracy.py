@@ -11,7 +11,7 @@ SEED = 1000  # the recipe was developed on seeds below 100
 RIVALS = ("recommended", "eigenfaces")
 
 
-def by_training_size(faces: FaceSet, what: str, targets: tuple[float, ...] = ()) -> None:
+def by_training_size(faces: FaceSet, what: str, targets: tuple[float, ...]) -> None:
     for place, size in enumerate((1, 2, 5)):
         splits = studies.random_splits(faces, size, 20, SEED)
         ours, plain = (studies.evaluate(facepca.make_recognizer(n), faces, splits) for n in RIVALS)
@@ -20,8 +20,7 @@ def by_training_size(faces: FaceSet, what: str, targets: tuple[float, ...] = ())
             f"{what}, {size} per subject: {ours.accuracy:.2%} ({low:.1%} to {high:.1%}); "
             f"eigenfaces {plain.accuracy:.1%}"
         )
-        if targets:
-            judge("  Accuracy", ours.accuracy, least=targets[place])
+        judge("  Accuracy", ours.accuracy, least=targets[place])
 
 
 def error_ratio(what: str, trials: list[tuple[FaceSet, FaceSet]]) -> None:
@@ -51,10 +50,11 @@ def strangers(faces: FaceSet, seeds: int = 20) -> None:
 
 def main() -> None:
     orl = facepca.load_faces()
-    by_training_size(orl, "ORL", (0.8, 0.92, 0.99))
-    by_training_size(facepca.load_faces(size="16x20"), "ORL at 16×20")
+    by_training_size(orl, "ORL", (0.926, 0.969, 0.99))
+    by_training_size(facepca.load_faces(size="16x20"), "ORL at 16×20", (0.894, 0.958, 0.9895))
     if archive := cmu_archive():
-        by_training_size(facepca.load_faces(archive, include="*_2.pgm"), "CMU at 64×60")
+        cmu = facepca.load_faces(archive, include="*_2.pgm")
+        by_training_size(cmu, "CMU at 64×60", (0.949, 0.972, 0.984))
     halves = [roles.of(orl) for roles in studies.random_splits(orl, 5, 5, SEED)]
     lit = [(known, studies.disturb(test, "side lighting", 0.9, SEED)) for known, _, test in halves]
     error_ratio("Side lighting of ±90%", lit)
