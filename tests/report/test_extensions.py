@@ -28,8 +28,8 @@ def test_the_finding_gives_each_part_in_words_and_its_figures_stand_in_the_table
     claims = [Claim("", tuple(effects), ""), Claim("", (), "")]
     text = findings.projection(faces, study, claims)
     assert text.endswith(
-        "As published: HOLDS is so.\nIt is not true here that FAILS is so.\nThe data cannot tell "
-        "whether UNDECIDED is so.\n1 claim could not be tested."
+        "As published: HOLDS is so. It is not true here that FAILS is so. The data cannot tell "
+        "whether UNDECIDED is so. 1 claim could not be tested."
     )
     last_row = figures.projection_accuracies(study).split("<tr>")[-1]
     shares = [word.strip(",.") for word in text.split() if "%" in word]
@@ -90,4 +90,4 @@ def test_the_table_gives_the_k_that_each_region_really_has():
     shown = figures.region_accuracies(
         {"both": studies.fitted(both, faces, faces)}, {"both": {"clean": scores}}
     )
-    assert ">4 to 9<" in shown and words.accuracy_cell(scores) in shown
+    assert "K = 4 to 9" in shown and words.accuracy_cell(scores) in shown

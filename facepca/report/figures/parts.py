@@ -141,19 +141,12 @@ def region_accuracies(
     """A row of accuracies for each layout of regions, with the K of its regions."""
     first = next(iter(found.values()))
     tested = next(iter(first.values()))
-    rows = [
-        [
-            name,
-            _counts(space for _, space in recognizers[name].space_.models_),
-            *map(words.accuracy_cell, row.values()),
-        ]
-        for name, row in found.items()
-    ]
+    sizes = _counts(space for one in recognizers.values() for _, space in one.space_.models_)
     return table(
-        f"The accuracy on {count(tested.total, 'test image')} with the whitened cosine "
-        "distance, over its 95% interval. K is that of each region.",
-        ["Regions", "K", *first],
-        rows,
+        f"The accuracy on {count(tested.total, 'test image')}, over its 95% interval, with the "
+        f"whitened cosine distance and K = {sizes} in each region.",
+        ["Regions", *first],
+        [[name, *map(words.accuracy_cell, row.values())] for name, row in found.items()],
     )
 
 

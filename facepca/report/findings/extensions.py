@@ -51,7 +51,7 @@ def projection(faces: FaceSet, study: ProjectionStudy, claims: Sequence[Claim]) 
             sentences.append(f"{count(untested, 'claim')} could not be tested.")
     if study.copies:
         sentences.append(f"Left out as copies of other images: {count(study.copies, 'image')}.")
-    return "\n".join(sentences)
+    return " ".join(sentences)
 
 
 def origin_of_views(views: Views) -> str:
@@ -120,5 +120,5 @@ def occlusion(
     return (
         f"On {faces.origin.name}, {_PATCHES[verdict(gain.interval)]}. With a part of each test "
         f"image hidden, the patches' accuracy is {hidden} for the whole face. On clean images it "
-        f"is {clean}."
-    )
+        f"is {clean}. {words.too_few(gain)}"
+    ).strip()
