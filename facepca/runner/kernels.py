@@ -107,12 +107,17 @@ class Kernels:
 
     def manager(self, scratch: Path, cwd: Path, more: Mapping[str, str], log: IO[bytes]) -> Any:
         """Jupyter's manager for one such kernel, which keeps its connection in `scratch`."""
-        from jupyter_client.kernelspec import KernelSpecManager
+        from jupyter_client.kernelspec import KernelSpec
         from jupyter_client.manager import AsyncKernelManager
 
-        # With no folders to search, JUPYTER_PATH cannot swap in another python3.
-        specs, connection = KernelSpecManager(kernel_dirs=[]), str(scratch / "kernel.json")
-        manager = AsyncKernelManager(kernel_spec_manager=specs, connection_file=connection)
+        class Manager(AsyncKernelManager):
+            # Stated, so that no installed python3 can take the place of this interpreter.
+            kernel_spec: Any = KernelSpec(
+                argv=["python", "-f", "{connection_file}"],
+                metadata={"supported_encryption": "curve"},
+            )
+
+        manager = Manager(connection_file=str(scratch / "kernel.json"))
         if os.name == "posix" and len(os.fsencode(scratch)) < 90:
             # Sockets in a private folder: no other user can listen to the faces.
             manager.transport, manager.ip, manager.cache_ports = "ipc", str(scratch / "s"), False

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -86,6 +87,11 @@ def _mat(path: Path) -> Iterator[tuple[str, Stored]]:
 
 def _hdf5(path: Path) -> Iterator[tuple[str, Stored]]:
     """MATLAB 7.3, which stores each array transposed, text as codes and cells as references."""
+    if not find_spec("h5py"):
+        raise InputError(
+            f"{path.name} is a MATLAB 7.3 file, which needs h5py. Run: pip install h5py. Or save "
+            "it again in MATLAB with the option -v7."
+        )
     import h5py
 
     def value(file: Any, entry: Any) -> Any:

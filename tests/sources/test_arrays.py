@@ -1,6 +1,5 @@
 """Array files as courses hand them out, made from ORL."""
 
-import h5py
 import numpy as np
 import pytest
 from helpers import noise
@@ -57,6 +56,7 @@ def test_faces_come_out_upright(tmp_path, contents, images):
 
 
 def test_matlab_7_3_sparse_matrices_and_npy(tmp_path):
+    h5py = pytest.importorskip("h5py")
     with h5py.File(tmp_path / "new.mat", "w", userblock_size=512) as file:
         file["X"], file["l"] = by_columns(WIDE), LABELS[:, None].astype(float)
     with (tmp_path / "new.mat").open("r+b") as file:
