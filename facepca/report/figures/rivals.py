@@ -7,7 +7,7 @@ from facepca.base import InputError, count
 from facepca.faces import FaceSet
 from facepca.methods.catalog import RECOGNIZERS, make_recognizer
 from facepca.report import charts, pictures, words
-from facepca.report.blocks import Block, figure, over, paragraphs, table
+from facepca.report.blocks import Block, figure, html, over, paragraphs, table
 from facepca.report.findings.rivals import developed_on, why_no_intervals
 from facepca.studies.disturbances import DISTURBANCES, disturb
 from facepca.studies.rivals import Standings
@@ -42,8 +42,8 @@ def methods_used(standings: Standings) -> Block:
     return table(caption, header, [row[: len(header)] for row in rows], words=2)
 
 
-def method_accuracies(standings: Standings, caption: str) -> Block:
-    """Each method's accuracy on each test, and why any could not run."""
+def method_accuracies(standings: Standings, caption: str, origins: bool = True) -> Block:
+    """Each method's accuracy on each test, why any could not run, and where any was developed."""
     rivals = standings.lineup.rivals
     cells = {
         (name, test): words.accuracy_cell(found)
@@ -57,7 +57,7 @@ def method_accuracies(standings: Standings, caption: str) -> Block:
     return paragraphs(
         _grid(standings, caption, cells, "cannot run"),
         *(f"Why {words.listing(names)} cannot run: {why}" for why, names in reasons.items()),
-        developed_on(standings.lineup, rivals),
+        developed_on(standings.lineup, rivals) * origins,
     )
 
 
@@ -72,9 +72,9 @@ def method_gains(standings: Standings) -> Block:
     cells: dict[tuple[str, Any], str] = {}
     for (name, test), gain in gains.items():
         figures = words.points(gain.difference) + "*" * bool(gain.significant)
-        cells[name, test] = (
-            figures if test in limited else over(figures, words.point_span(gain.interval))
-        )
+        # The interval may wrap, or a table of seven tests would be wider than the page.
+        ends = html('<span style="white-space:normal">{}</span>', words.point_span(gain.interval))
+        cells[name, test] = figures if test in limited else over(figures, ends)
     caption = f"Each method minus {baseline}, in points"
     if any(test not in limited for _, test in gains):
         caption += ", over its 95% interval. A star marks a significant difference"
@@ -105,11 +105,10 @@ def methods_in_order(standings: Standings, test: Any) -> Block:
 
 def methods_by_condition(found: Mapping[str, Standings], caption: str) -> Block:
     """Accuracies and gains for each kind of label, which `caption` names with {}."""
-    parts = (
-        part
-        for kind, standings in found.items()
-        for part in (method_accuracies(standings, caption.format(kind)), method_gains(standings))
-    )
+    parts: list[Block] = []
+    for kind, standings in found.items():
+        parts.append(method_accuracies(standings, caption.format(kind), origins=not parts))
+        parts.append(method_gains(standings))
     return paragraphs(*parts)
 
 
