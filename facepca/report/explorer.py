@@ -100,9 +100,10 @@ class Explorer:
         pen, step = ImageDraw.Draw(picture), _WIDTH / _BINS
         cut = min(distance / self.farthest * _WIDTH, _WIDTH - 1)
         for heap, floor, genuine in zip(self._heaps, _FLOORS, (True, False), strict=True):
-            for place in np.flatnonzero(heap):
+            heights = (_BAR * heap / max(heap.max(), 1)).tolist()
+            for place in np.flatnonzero(heap).tolist():
                 right = ((place + 0.5) * step <= cut) == genuine
-                top = floor - 1 - _BAR * heap[place] / heap.max()
+                top = floor - 1 - heights[place]
                 box = (place * step, top, (place + 1) * step - 2, floor)
                 pen.rectangle(box, pictures.BLUE if right else pictures.ORANGE)
             pen.line((cut, floor - _BAR - 4, cut, floor + 4), "black", 3)
