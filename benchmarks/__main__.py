@@ -1,16 +1,22 @@
+import argparse
+import inspect
 import platform
-import sys
 from importlib import import_module
+from pathlib import Path
 
 from facepca.notebook.record import versions
 
-NAMES = ("matching", "loading", "reports", "memory", "sliders", "accuracy")
+NAMES = ("matching", "loading", "reports", "memory", "sliders", "accuracy", "photos")
 
 if __name__ == "__main__":
-    if wrong := set(sys.argv[1:]) - set(NAMES):
-        sys.exit(f"Unknown benchmark {', '.join(wrong)}. Available: {', '.join(NAMES)}.")
+    parser = argparse.ArgumentParser(prog="make bench ARGS=")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
+    parser.add_argument("--data", type=Path, help="a folder with CroppedYale, lfw and caltech")
+    arguments = parser.parse_args()
+    if wrong := set(arguments.names) - set(NAMES):
+        parser.error(f"Unknown benchmark {', '.join(wrong)}. Available: {', '.join(NAMES)}.")
     print(platform.platform(), versions())
-    for name in sys.argv[1:] or NAMES:
+    for name in arguments.names or NAMES:
         module = import_module(f"benchmarks.{name}")
         print(f"\n== {name}: {module.__doc__}", flush=True)
-        module.main()
+        module.main(*[arguments.data] * len(inspect.signature(module.main).parameters))

@@ -1,41 +1,75 @@
-"""`facepca run` against the stock tools, and each notebook against experiment_a."""
+"""The waits that users feel. A unit is stock papermill and nbconvert on an empty notebook."""
 
-import subprocess
-import sys
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nbformat
 
-from benchmarks.timing import interleaved, judge
+from benchmarks.synthetic import copies_of_orl, write_folder
+from benchmarks.timing import Measured, judge, measured
+from facepca.runner.catalog import shipped
+
+SPLITS = """
+import sys, time, numpy as np, facepca
+from sklearn.decomposition import PCA
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+
+faces = facepca.load_faces(sys.argv[1] or None)
+splits = facepca.studies.random_splits(faces, int(sys.argv[2]), int(sys.argv[3]))
+recognizer, evaluate = facepca.make_recognizer("eigenfaces_euclidean"), facepca.studies.evaluate
+rows, start = faces.images.reshape(len(faces), -1).astype(float), time.perf_counter()
+ours, middle = evaluate(recognizer, faces, splits), time.perf_counter()
+peer = make_pipeline(PCA(50, random_state=0), KNeighborsClassifier(1))
+theirs = [peer.fit(rows[a], faces.subjects[a]).score(rows[b], faces.subjects[b]) for a, _, b in splits]
+ratio = (time.perf_counter() - middle) / (middle - start)
+print(f"{len(splits)} splits of {faces.origin.name}: {middle - start:.1f} s, {ratio:.1f} times as fast"
+      f" as scikit-learn (accuracy {ours.accuracy:.1%} and {np.mean(theirs):.1%})", flush=True)
+"""
 
 
-def python(*arguments: object) -> None:
-    subprocess.run([sys.executable, "-m", *map(str, arguments)], check=True, capture_output=True)
-
-
-def stock(folder: Path) -> None:
-    """Three notebooks of one empty cell, executed and converted in turn."""
+def unit(folder: Path) -> float:
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("pass")])
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "", "language": "python"}
     nbformat.write(notebook, empty := folder / "empty.ipynb")
-    for name in "abc":
-        python("papermill", empty, folder / f"{name}.ipynb")
-        python("nbconvert", "--to", "html", folder / f"{name}.ipynb")
+    steps = (
+        ("papermill", empty, done := folder / "done.ipynb"),
+        ("nbconvert", "--to", "html", done),
+    )
+    return min(sum(measured("-m", *step).seconds for step in steps) for _ in range(3))
 
 
-def main() -> None:
+def run(folder: Path, *arguments: object, times: int = 3) -> Measured:
+    """The quickest of several runs."""
+    with TemporaryDirectory(dir=folder) as out:
+        best = min(measured("-m", "facepca", "run", *arguments, "--out", out) for _ in range(times))
+    print(f"facepca run {' '.join(Path(str(a)).name for a in arguments)}: {best}", flush=True)
+    return best
+
+
+def main(data: Path | None = None) -> None:
     with TemporaryDirectory() as scratch:
-        run = partial(python, "facepca", "run", "--out", Path(scratch, "out"))
-        seconds, _ = interleaved({"facepca run": run, "stock": partial(stock, Path(scratch))}, 3)
-        print(", ".join(f"{name} {taken:.1f} s" for name, taken in seconds.items()))
-        judge("  Our time over theirs", seconds["facepca run"] / seconds["stock"], most=1.5)
+        timed, one = partial(run, Path(scratch)), unit(Path(scratch))
+        print(f"A unit is {one:.1f} s.")
+        for name in ("experiment_a", "experiment_b", "experiment_c"):
+            judge("  Units", timed(name).seconds / one, most=1)
+        three = timed()
+        judge("  Units a notebook", three.seconds / one / 3, most=1)
+        judge("  Units a notebook", timed("all", times=1).seconds / one / len(shipped()), most=1.2)
+        sweep = timed("experiment_a", "--sweep", "n_components", "31-50", times=1)
+        judge("  Units a value", sweep.seconds / one / 20, most=0.5)
+        large = timed("--data", write_folder(copies_of_orl(4000), Path(scratch, "4000")), times=2)
+        judge("  Times those on 400", large.seconds / three.seconds, most=2.5)
+        measured("-c", SPLITS, "", 5, 100, quiet=False)
 
-        limits = {"primer": 3, "evaluation": 3, "random_projection": 3, "all": 20}
-        seconds, _ = interleaved(
-            {name: partial(run, name) for name in ["experiment_a", *limits]}, 3
+        if data is None:
+            print("Yale B and LFW are left out: give --data.")
+            return
+        a, c = (timed(f"experiment_{x}", "--data", data / "CroppedYale", times=2) for x in "ac")
+        judge("  (c) over (a)", c.seconds / a.seconds, most=3)
+        print(
+            "  With scikit-learn's:",
+            measured("-c", SPLITS, data / "CroppedYale", 10, 20, quiet=False),
         )
-        print(", ".join(f"{name} {taken:.1f} s" for name, taken in seconds.items()))
-        for name, most in limits.items():
-            judge(f"  {name} over experiment_a", seconds[name] / seconds["experiment_a"], most=most)
+        judge("  Peak GiB", timed("--data", data / "lfw", times=1).gib, most=4)

@@ -1,9 +1,14 @@
 """Timing rivals in turn, so that a busy moment on the machine hits all alike."""
 
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import psutil
 
 
 def interleaved(
@@ -29,3 +34,25 @@ def judge(what: str, value: float, least: float = 0, most: float = float("inf"))
     target = f"at least {least:g}" if least else f"at most {most:g}"
     verdict = "met" if least <= value <= most else "MISSED"
     print(f"{what}: {value:.4g} (target {target}: {verdict})", flush=True)
+
+
+class Measured(NamedTuple):
+    seconds: float
+    gib: float  # the most that the command and all its processes held together
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.gib:.2f} GiB"
+
+
+def measured(*arguments: object, quiet: bool = True) -> Measured:
+    """The time and the peak memory of `python` with these arguments."""
+    output, peak, started = subprocess.DEVNULL if quiet else None, 0, time.perf_counter()
+    process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=output, stderr=output)
+    while True:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        with suppress(psutil.TimeoutExpired):
+            if status := process.wait(0.1):
+                raise subprocess.CalledProcessError(status, process.args)
+            return Measured(time.perf_counter() - started, peak / 2**30)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
 from pathlib import PurePath, PureWindowsPath
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from facepca.base import InputError, unknown
@@ -67,7 +68,8 @@ def defined(namespace: Mapping[str, Any]) -> list[str]:
 
 def is_value(name: str, value: Any) -> bool:
     """Whether a parameter could hold this. A notebook may use its name for something else later."""
-    return name in METHODS or isinstance(value, _PLAIN) or hasattr(value, "tolist")
+    method = name in METHODS and not isinstance(value, ModuleType)
+    return method or isinstance(value, _PLAIN) or hasattr(value, "tolist")
 
 
 def is_usual(name: str) -> bool:

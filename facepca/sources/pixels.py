@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -158,6 +159,8 @@ def _opened(stream: IO[bytes]) -> Iterator[Image.Image]:
     formats: tuple[str, ...] = FORMATS
     try:
         if _HEIF.match(stream.read(12)):
+            if not find_spec("pi_heif"):
+                raise InputError("HEIC needs pi-heif: run pip install pi-heif, or save it as JPEG")
             import pi_heif
 
             pi_heif.register_heif_opener()

@@ -5,18 +5,16 @@ import sys
 import pytest
 from helpers import ROOT
 
-CORE = {"base", "pgm", "selectors", "faces", "products", "spectrum", "eigenfaces", "matching"}
-PLUMBING = {"base", "places", "parameters", "record"}
-MAY_IMPORT = {
-    **dict.fromkeys(CORE, CORE),
-    **dict.fromkeys(PLUMBING - CORE, PLUMBING),
-    "sources": CORE | {"places"},
-    "methods": CORE,
-    "studies": CORE | {"methods", "sources"},
-    "report": CORE | PLUMBING | {"sources", "methods", "studies"},
-    "runner": PLUMBING,
-    "cli": {"base", "runner", "sources"},
-    "__main__": {"cli"},
+CORE = {"base", "pgm", "faces", "eigenfaces", "matching", "scores"}
+CORE |= {"_images", "_kernels", "_progress", "_selectors", "_spectrum", "_types"}
+# Each stage may import the core and the stages before it.
+STAGES = ["sources", "methods", "studies", "photos", "notebook", "report", "exercises", "runner"]
+STAGES += ["cli", "__main__"]
+# The few calls that go the other way, each made only when it is needed.
+UPWARD = {
+    "base.py": {"report"},  # how a thing shows itself in Jupyter
+    "faces.py": {"studies"},  # `split` and `shots`
+    "sources/stacking.py": {"photos"},  # `crop`
 }
 MODULES = [path.relative_to(ROOT / "facepca") for path in (ROOT / "facepca").rglob("*.py")]
 
@@ -28,18 +26,18 @@ def test_imports_follow_the_data(module):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             imported |= {prefix + alias.name for alias in node.names}
-    assert {name.split(".")[1] for name in imported if name.startswith("facepca.")} <= {
-        stage,
-        *MAY_IMPORT[stage],
-    }
+    earlier = STAGES[: STAGES.index(stage) + 1] if stage not in CORE else []
+    used = {name.split(".")[1] for name in imported if name.startswith("facepca.")}
+    assert used <= {*CORE, *earlier, *UPWARD.get(module.as_posix(), ())}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "absent"),
     [
         (
-            "from facepca import *; load_faces()",
-            {"matplotlib", "papermill", "nbconvert", "nimfa", "IPython"},
+            "import facepca; facepca.studies, facepca.load_faces().split()",
+            {"sklearn", "cv2", "matplotlib", "papermill", "nbconvert", "nimfa", "IPython"},
         ),
         ("import facepca.cli, facepca.runner.batch", {"sklearn", "scipy", "matplotlib"}),
     ],

@@ -1,12 +1,9 @@
-import secrets
-import socket
-import subprocess
-import sys
-import time
-from contextlib import suppress
+import os
 
+import nbformat
 import pytest
-from helpers import AWKWARD, NOTEBOOKS, command
+from helpers import AWKWARD, NOTEBOOKS
+from lab import choose, serving
 
 FAULTS = """() => {
   const all = selector => [...document.querySelectorAll(selector)];
@@ -17,6 +14,7 @@ FAULTS = """() => {
     distorted: all('.fp img').filter(i => Math.abs(ratio(i) - 1) > 0.06).length,
     formulas: all('math').filter(m => !m.getBoundingClientRect().width).length,
     unknown: all('math').filter(m => m.textContent.includes('\\\\')).length,
+    cut: all('.formula').filter(f => f.scrollWidth > f.clientWidth + 1).length,
     links: all('a[href^="#"]').filter(a => !document.querySelector(a.hash)).length,
   };
 }"""
@@ -57,53 +55,61 @@ def test_awkward_names_appear_as_typed(browser, awkward_reports):
     assert all(name in "".join(text.values()) for name in AWKWARD) and "<b>x</b>" in text["views"]
 
 
-@pytest.fixture
-def lab(tmp_path):
-    """The address of `explore` in a JupyterLab of our own, on loopback."""
-    command("init", tmp_path / "work")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port, token = free.getsockname()[1], secrets.token_hex()
-    options = [f"--port={port}", "--ServerApp.port_retries=0", f"--IdentityProvider.token={token}"]
-    options += [
-        f"--LabApp.{kind}_dir={tmp_path / kind}" for kind in ("workspaces", "user_settings")
-    ]
-    options += [
-        "--LabApp.news_url=None",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]
-    line = [
-        sys.executable,
-        "-m",
-        "jupyterlab",
-        "--ip=127.0.0.1",
-        "--no-browser",
-        "--allow-root",
-        *options,
-    ]
-    with subprocess.Popen(line, cwd=tmp_path / "work") as server:
-        while server.poll() is None:
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                break
-            time.sleep(0.2)
-        yield f"http://127.0.0.1:{port}/lab/tree/explore.ipynb?token={token}"
-        server.terminate()
+@pytest.fixture(scope="module")
+def own_lab(tmp_path_factory):
+    """`facepca lab`, as `make lab` starts it, from a shell that cannot find `facepca`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", os.defpath)
+        with serving(tmp_path_factory.mktemp("lab"), ("-m", "facepca", "lab", ".")) as running:
+            yield running
 
 
-def test_a_slider_in_jupyterlab_changes_the_picture(browser, lab):
-    from playwright.sync_api import expect
+def with_cells(lab, name, change):
+    node = nbformat.read(lab.folder / "experiment_a.ipynb", 4)
+    change(node.cells)
+    nbformat.write(node, lab.folder / name)
+    return name
 
-    # Tall, since JupyterLab draws only the cells in view.
-    with browser.new_page(viewport={"width": 1280, "height": 6000}) as page:
-        page.set_default_timeout(120_000)
-        page.goto(lab)
-        page.get_by_text("| Idle").wait_for()
-        page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
-        page.get_by_text("Six views of the face space that 160").wait_for()
-        panel = page.locator(".widget-vbox").first
-        picture = panel.locator("img").nth(1)
-        before = picture.get_attribute("src")
-        handle = panel.locator(".noUi-handle").nth(1)
-        handle.drag_to(panel.locator(".widget-readout").nth(1))
-        expect(panel).to_contain_text("K = 159", timeout=120_000)
-        assert picture.get_attribute("src") != before
+
+def test_jupyterlab_asks_nothing_and_finds_facepca(browser, own_lab):
+    def shell_cell(cells):
+        cells[:] = [nbformat.v4.new_code_cell("!facepca --version")]
+
+    with own_lab.opened(browser, with_cells(own_lab, "shell.ipynb", shell_cell)) as page:
+        choose(page, "Run", "Run All Cells")
+        page.get_by_text("facepca, version").wait_for()
+        assert page.get_by_text("Jupyter news").count() == 0
+        choose(page, "File", "New")
+        page.locator(".lm-Menu").get_by_text("Terminal", exact=True).click()
+        page.locator(".xterm").click()
+        page.wait_for_timeout(2000)
+        page.keyboard.type("facepca init from_terminal\n")
+        for _ in range(120):
+            if not (own_lab.folder / "from_terminal").exists():
+                page.wait_for_timeout(500)
+        assert (own_lab.folder / "from_terminal").is_dir()
+
+
+def test_a_wrong_value_shows_as_one_sentence_at_the_top_too(browser, own_lab):
+    def wrong(cells):
+        cells[1].source = cells[1].source.replace('metric = "mahalanobis"', 'metric = "cosin"')
+
+    with own_lab.opened(browser, with_cells(own_lab, "wrong.ipynb", wrong)) as page:
+        choose(page, "Run", "Run All Cells")
+        page.locator(".fp-finding", has_text="Did you mean 'cosine'").wait_for()
+        error = page.locator("[data-mime-type='application/vnd.jupyter.stderr']").inner_text()
+        assert error.startswith("InputError: Unknown metric") and len(error.splitlines()) == 1
+
+
+def test_the_record_follows_a_value_that_is_changed_and_used_again(browser, own_lab):
+    def again(cells):
+        code = [cell.source for cell in cells if cell.cell_type == "code"]
+        first = next(n for n, source in enumerate(code) if "fit_spectrum" in source)
+        changed = code[0].replace("n_components = None", "n_components = 30")
+        cells += map(nbformat.v4.new_code_cell, [changed, *code[first:], "print('the', 'end')"])
+
+    with own_lab.opened(browser, with_cells(own_lab, "again.ipynb", again)) as page:
+        choose(page, "Run", "Run All Cells")
+        page.get_by_text("the end").wait_for()
+        assert "With 30 eigenfaces" in page.locator(".fp-finding").inner_text()
+        assert "n_components=30" in page.locator(".fp-about").last.inner_text()

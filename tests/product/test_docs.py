@@ -2,24 +2,26 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
 import pytest
-from helpers import ROOT, command, write_assignment, write_faces
+from helpers import ROOT, command, distinct_people, record, write, write_assignment, write_faces
 
 import facepca
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["students", "researchers", "api"])
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["students", "teachers", "researchers", "api"])
 def test_examples(page, tmp_path):
     faces = facepca.load_faces(size="42x42")[:150]
     write_assignment(tmp_path / "data" / "ar", faces)
     write_faces(tmp_path / "my_faces", faces)
     blocks = re.findall(
-        r"(?ms)^```(sh|python)\n(.*?)^```", (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+        r"(?ms)^```(sh|python|latex)\n(.*?)^```", (ROOT / "docs" / f"{page}.md").read_text("utf-8")
     )
     lines = (
         shlex.split(line, comments=True)
@@ -27,12 +29,31 @@ def test_examples(page, tmp_path):
         if kind == "sh"
         for line in text.splitlines()
     )
+    for kind, text in blocks:
+        if named := re.match(r"# (\w+\.py)\n", text) if kind == "python" else None:
+            (tmp_path / named[1]).write_text(text)
     commands = [line for line in lines if line and line[0] in ("facepca", "papermill")]
     script = "\n".join(text for kind, text in blocks if kind == "python")
     assert commands or script
     for program, *arguments in commands:
         command(*arguments, module=program, cwd=tmp_path)
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    for paper in (text for kind, text in blocks if kind == "latex" and shutil.which("pdflatex")):
+        (tmp_path / "paper.tex").write_text(paper)
+        line = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+        subprocess.run(line, cwd=tmp_path, check=True)
+        assert "pipeline" in (tmp_path / re.search(r"input{(.*)}", paper)[1]).read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_the_feret_assignment(tmp_path):
+    names = [f"feret/{s}/{n:05}_940128_{s}.pgm" for n in range(1, 61) for s in ("fa", "fb")]
+    write(tmp_path, dict(zip(names, distinct_people(60, 2, spread=60).images, strict=True)))
+    for line in re.findall(r"(?m)^facepca (.*)", (ROOT / "docs/protocols.md").read_text("utf-8")):
+        command(*shlex.split(line), cwd=tmp_path)
+    b, evaluation = (record(tmp_path / "reports/feret", n) for n in ("experiment_b", "evaluation"))
+    assert [len(curve) for curve in b["results"]["match_curves"].values()] == [50] * 3
+    assert evaluation["results"]["intruders"]["images"] == 50
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

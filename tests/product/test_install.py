@@ -6,6 +6,7 @@ import pytest
 from helpers import NOTEBOOKS, ROOT, command, record
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_it_runs_outside_the_checkout(tmp_path, route):
     if route == "wheel":
@@ -31,8 +32,13 @@ def test_it_runs_outside_the_checkout(tmp_path, route):
     (site / "facepca/notebooks/experiment_a.ipynb").rename(
         site / "facepca/notebooks/installed.ipynb"
     )
+    assert (site / "facepca/photos/landmarks.npz").exists() and (
+        site / "facepca/runner/lab"
+    ).exists()
     command("run", "installed", cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)})
     assert record(tmp_path / "reports" / "ORL", "installed")["results"]["correct"] == 71
+    commit = record(tmp_path / "reports" / "ORL", "installed")["commit"]
+    assert re.fullmatch("[0-9a-f]{40}", commit) if route == "git" else commit is None
 
 
 def test_every_dependency_is_pinned_by_name_and_version_and_is_in_the_conda_file():

@@ -128,5 +128,6 @@ def test_a_tiff_with_a_thumbnail(tmp_path):
 def test_heic_from_a_phone_is_upright(tmp_path):
     """The sample is the ramp below, stored on its side with a rotation."""
     upright = np.add.outer(np.arange(24) * 8, np.arange(16) * 4)
+    pytest.importorskip("pi_heif")
     stored = (Path(__file__).parent / "ramp.heic.bin").read_bytes()
     np.testing.assert_allclose(load_one(tmp_path, "IMG_1.HEIC", stored), upright, atol=8)
