@@ -22,10 +22,11 @@ recognizer, evaluate = facepca.make_recognizer("eigenfaces_euclidean"), facepca.
 rows, start = faces.images.reshape(len(faces), -1).astype(float), time.perf_counter()
 ours, middle = evaluate(recognizer, faces, splits), time.perf_counter()
 peer = make_pipeline(PCA(50, random_state=0), KNeighborsClassifier(1))
-theirs = [peer.fit(rows[a], faces.subjects[a]).score(rows[b], faces.subjects[b]) for a, _, b in splits]
+y = faces.subjects
+theirs = [peer.fit(rows[a], y[a]).score(rows[b], y[b]) for a, _, b in splits]
 ratio = (time.perf_counter() - middle) / (middle - start)
-print(f"{len(splits)} splits of {faces.origin.name}: {middle - start:.1f} s, {ratio:.1f} times as fast"
-      f" as scikit-learn (accuracy {ours.accuracy:.1%} and {np.mean(theirs):.1%})", flush=True)
+print(f"{len(splits)} splits of {faces.origin.name}: {middle - start:.1f} s, {ratio:.1f} times"
+      f" as fast as scikit-learn (accuracy {ours.accuracy:.1%} and {np.mean(theirs):.1%})", flush=True)
 """
 
 

@@ -49,6 +49,8 @@ def main() -> None:
             # Redirected output on Windows would otherwise be in a code page without Ł.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     os.environ[SYNTAX] = "--"
+    # Where JupyterLab has brought this optional package, nbformat spends a second to import it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     commands(
         prog_name="facepca", windows_expand_args=False
     )  # a glob is ours to read, quoted or not

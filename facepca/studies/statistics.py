@@ -75,13 +75,15 @@ def paired_test(
     sums, sizes = _subsets(d, w, seed)
     allowed = int(np.ceil(level / 2 * len(sums))) - 1  # subsets that may lie beyond an end
     # Subjects who all agree cannot show the rare one who would not. So each end gets an imagined
-    # subject: as far out as those who did differ, or at zero if the test has ruled zero out.
+    # subject, as far out as those who did differ. It moves in to zero as the p-value falls from
+    # five times the level to the level, so that the end reaches zero just when the test does.
     typical = np.sqrt((d @ d + 1) / (np.count_nonzero(d) + 1))
     p_value, ends = 1.0, []
     for side in (1, -1):
         beyond = np.count_nonzero(side * sums <= 0)
         p_value = min(p_value, 2 * beyond / len(sums))
-        means = (side * sums - typical * (beyond > allowed)) / (sizes + 1)
+        reach = typical * np.clip((beyond - allowed) / (4 * allowed + 1), 0, 1)
+        means = (side * sums - reach) / (sizes + 1)
         end = np.partition(np.where(sizes > 0, means, -1), allowed)[allowed]
         ends.append(side * max(float(end), -1.0))
     return Comparison(float(d @ w / len(d)), Interval(*ends), p_value, len(d))
