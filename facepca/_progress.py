@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Collection, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
@@ -28,7 +28,7 @@ def progress(items: Collection[T], doing: str) -> Iterator[T]:
             if (now := time.monotonic()) > due:
                 meter = tqdm.format_meter(done, len(items), now - started, prefix=doing)
                 step = {"step": f"{doing}, {done:,} of {len(items):,}"}
-                tell = line.update if shown else line.display
+                tell: Any = line.update if shown else line.display
                 tell({"text/plain": meter, MIMETYPE: step}, raw=True)
                 shown, due = True, now + 0.5
             yield item

@@ -11,6 +11,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
@@ -124,20 +125,19 @@ class Kernels:
         elif _can_encrypt():
             manager.transport_encryption = "auto"
         manager.provisioner = _provisioner()(kernel_spec=manager.kernel_spec, parent=manager)
-        manager.provisioner.start = lambda given: self.start(given, cwd, more, log)  # type: ignore[union-attr]
+        manager.provisioner.start = lambda given: self.start(given, cwd, more, log)
         return manager
 
 
 def _can_encrypt() -> bool:
-    import jupyter_client
     import zmq
 
-    return jupyter_client.version_info >= (8, 10) and zmq.has("curve")
+    return [*map(int, version("jupyter-client").split(".")[:2])] >= [8, 10] and zmq.has("curve")
 
 
 @cache
 def _provisioner() -> Any:
-    from jupyter_client.provisioning import LocalProvisioner
+    from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 
     class Provisioner(LocalProvisioner):
         start: Any

@@ -39,7 +39,7 @@ def reproduce(
         if catalog.names_code(key, value) or (key in PATHS and not os.path.exists(str(value))):
             option = "--data" if key == "data" else f"-p {key}"
             raise InputError(f"The run used {key} {value}. Say where that is with {option}.")
-    job = Job(notebook, *catalog.distribute({**recorded, **given}, [notebook]))
+    job = Job(notebook, catalog.distribute({**recorded, **given}, [notebook])[0])
     list(watched([job], kernels))
     if job.error:
         raise batch.failure([job])

@@ -30,7 +30,7 @@ class Stored(NamedTuple):
 
 def read_arrays(paths: list[Path]) -> dict[str, NDArray[Any]]:
     """The arrays in these files by name, once their headers have passed the limits."""
-    arrays = {}
+    arrays: dict[str, NDArray[Any]] = {}
     for path in paths:
         with _damage(path):
             stored = dict({".npz": _npz, ".npy": _npy, ".mat": _mat}[path.suffix.lower()](path))

@@ -15,6 +15,7 @@ from .evaluation import match as match
 from .evaluation import match_each as match_each
 from .evaluation import match_summary as match_summary
 from .evaluation import nested_models as nested_models
+from .intruders import Intruders as Intruders
 from .poses import split_for_views as split_for_views
 from .poses import view_confusion as view_confusion
 from .poses import views_of as views_of
@@ -54,8 +55,7 @@ from .strangers import OpenSet as OpenSet
 from .strangers import Strangers as Strangers
 from .strangers import open_set as open_set
 from .stress import StressTest as StressTest
-from .verification import Intruders as Intruders
-from .verification import Trial as Trial
+from .trial import Trial as Trial
 from .verification import Verification as Verification
 from .verification import cumulative_match as cumulative_match
 from .verification import equal_error_interval as equal_error_interval

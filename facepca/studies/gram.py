@@ -2,16 +2,18 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.linalg.lapack import dpstrf
+from scipy.linalg.lapack import dlasd4, dpstrf
 
 from facepca._kernels import Deviations, average, chunks
 from facepca._spectrum import largest_eigenpairs
 from facepca._types import Floats, Positions
 from facepca.eigenfaces import EPSILON, Eigenfaces, count_asked_for, standardize_images
 from facepca.faces import FaceSet
+from facepca.matching import unit_rows
 
 MOST_IMAGES = 16_000  # the matrix takes 8 n² bytes
 
@@ -45,6 +47,8 @@ class Gram:
 
     def fit(self, model: Eigenfaces, train: Positions) -> tuple[Floats, Floats]:
         """The coefficients of all the faces, and the eigenvalues, as `model` would learn them."""
+        if found := self._fit_without_one(model, train):
+            return found
         m, block = len(train), self.products[np.ix_(train, train)]
         means, scale = block.mean(axis=0), block.diagonal().max()
         block -= means  # now about the training images' own average
@@ -59,6 +63,42 @@ class Gram:
         parts = chunks(m)
         coefficients = sum(self.products[train[p]].T @ weights[train[p]] for p in parts)
         return coefficients - np.asarray(coefficients)[train].mean(axis=0), mu[:k] / m
+
+    @cached_property
+    def _axes(self) -> tuple[Floats, Floats]:
+        mu, vectors = np.linalg.eigh(self.products)
+        kept = np.flatnonzero(mu > 1e-12 * mu[-1])[::-1]
+        return mu[kept], vectors[:, kept] * np.sqrt(mu[kept])
+
+    def _fit_without_one(self, model: Eigenfaces, train: Positions) -> tuple[Floats, Floats] | None:
+        """`fit` from the axes of all the faces; None unless one face is out and the answer is sure.
+
+        In those axes, taking out x leaves the scatter diag(μ) − x xᵀ n / (n − 1). LAPACK finds each
+        eigenvalue of such a matrix in O(n), where a new decomposition would take O(n³).
+        """
+        n, k = len(self.products), count_asked_for(model.n_components)
+        if (
+            len(np.unique(train)) != n - 1
+            or len(train) != n - 1
+            or k is None
+            or k >= len(self._axes[0])
+        ):
+            return None
+        mu, points = self._axes
+        x = points[n * (n - 1) // 2 - train.sum()]
+        z, gaps = x * np.sqrt(n / (n - 1)), np.sqrt(mu[0] - mu)
+        if not (z.all() and np.diff(gaps).all()):  # as LAPACK requires
+            return None
+        unit, weight = z / np.linalg.norm(z), z @ z
+        roots = (dlasd4(place, gaps, unit, weight) for place in range(k))
+        below, root, above, _ = map(np.array, zip(*roots, strict=True))
+        with np.errstate(all="ignore"):
+            values, axes = mu[0] - root**2, unit_rows(z / (below * above))
+            residual = axes * (mu - values[:, None]) - np.outer(axes @ z, z)
+            sure = abs(residual).max() < 1e-10 * values[-1]
+            if not (sure and abs(axes @ axes.T - np.eye(k)).max() < 1e-9):
+                return None
+        return points @ axes.T + axes @ x / (n - 1), values / (n - 1)
 
 
 def rotated(faces: FaceSet) -> Floats:

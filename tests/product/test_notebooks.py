@@ -29,8 +29,14 @@ def agree(ours, theirs):
     if isinstance(ours, list):
         return len(ours) == len(theirs) and all(map(agree, ours, theirs))
     return ours == (
-        pytest.approx(theirs, rel=1e-4, abs=1e-4) if isinstance(ours, float) else theirs
+        pytest.approx(theirs, rel=1e-4, abs=2e-6) if isinstance(ours, float) else theirs
     )
+
+
+def wording(folder, name):
+    """The page's words and code, without the numbers, the versions and the commit."""
+    page = (folder / f"{name}.html").read_text("utf-8").split("<dt>Versions")[0]
+    return re.sub(r"(?s)<style.*?</style>|<[^>]+>|[\d.,]+", " ", page).split()
 
 
 @every
@@ -38,6 +44,7 @@ def test_the_published_results_are_current(orl_reports, name):
     fresh, published = record(orl_reports, name), record(ROOT / "reports" / "published", name)
     for part in ("parameters", "data", "results"):
         assert agree(fresh[part], published[part]), f"{part} differ; run `make publish`"
+    assert wording(orl_reports, name) == wording(ROOT / "reports" / "published", name)
 
 
 @every

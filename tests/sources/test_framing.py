@@ -6,9 +6,11 @@ from helpers import noise, write
 from skimage.transform import SimilarityTransform, warp
 
 from facepca import InputError, load_faces, make_recognizer, studies
-from facepca.sources.geometry import anchors, mask
 
 EYES = "path,subject,left_eye_x,left_eye_y,right_eye_x,right_eye_y"
+# Written out, so that the test does not take them from the code that it checks.
+MARKS = np.array([[28.5, 50.5], [62.5, 50.5], [45.5, 87.5]])
+ELLIPSE = np.hypot((np.arange(112)[:, None] - 55.5) / 55.5, (np.arange(92) - 45.5) / 45.5) <= 1
 
 
 def accuracy(faces):
@@ -28,10 +30,10 @@ def test_turned_and_scaled_faces_align_back(orl, tmp_path, order):
         )
         moved = warp(image, move.inverse, output_shape=(240, 240), order=3, preserve_range=True)
         write(tmp_path, {name: np.rint(moved)})
-        rows.append(",".join(map(str, [name, subject, *move(anchors((92, 112))[order]).ravel()])))
+        rows.append(",".join(map(str, [name, subject, *move(MARKS[order]).ravel()])))
     header = EYES + ",mouth_x,mouth_y" * (len(order) == 3)
     aligned = load_faces(write(tmp_path, {"list.csv": "\n".join([header, *rows])}) / "list.csv")
-    expected = np.array([mask(image) for image in faces.images])
+    expected = faces.images * ELLIPSE
     assert (
         np.abs(aligned.images.astype(float) - expected).mean() < 2.5
         and not aligned.images[:, 0, 0].any()

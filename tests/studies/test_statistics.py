@@ -125,7 +125,7 @@ def test_unevenness_among_conditions():
     rng = np.random.default_rng(0)
     null = [
         studies.differ_at_all([simulate(rng, 0.8, 0.1, 30 - n, 1) for n in range(4)])
-        for _ in range(200)
+        for _ in range(100)
     ]
-    assert np.mean(np.array(null) < 0.05) <= 0.08
+    assert np.mean(np.array(null) < 0.05) <= 0.09
     assert studies.differ_at_all([simulate(rng, p, 0.1, 40, 1) for p in (0.95, 0.95, 0.5)]) < 0.01

@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 
 from facepca import Eigenfaces, FaceSet, InputError, identify, studies
-from facepca.studies import Intruders, Trial, splits, verification
+from facepca.studies import Intruders, Trial, splits
 
 HARD = distinct_people(8, 6, spread=110)
 
@@ -37,7 +37,7 @@ def test_leave_one_out_is_a_new_fit_for_each_image(people, each, k, seed, few_pi
 
 
 def test_leave_one_out_on_orl_needs_no_new_decomposition(orl, monkeypatch):
-    monkeypatch.setattr(verification.Gram, "fit", None)
+    monkeypatch.setattr("facepca.studies.gram.largest_eigenpairs", None)
     assert Trial(Eigenfaces(50), orl.split(), True).matches().hits == 376
 
 

@@ -13,15 +13,11 @@ from facepca.report.figures.matches import accuracies
 from facepca.report.findings.biometrics import named_changes, of_trial, trial_setup, values_of_k
 from facepca.scores import Interval, Scores
 from facepca.studies.evaluation import confusions
+from facepca.studies.intruders import Intruders
 from facepca.studies.splits import supports
 from facepca.studies.statistics import Comparison
-from facepca.studies.verification import (
-    MOST_LEFT_OUT,
-    Intruders,
-    Trial,
-    Verification,
-    cumulative_match,
-)
+from facepca.studies.trial import MOST_LEFT_OUT, Trial
+from facepca.studies.verification import Verification, cumulative_match
 
 _LONGEST_LIST = 20
 

@@ -33,7 +33,7 @@ def among_random_splits(dealt: Scores, marked: Mapping[str, Scores]) -> Block:
     each, marks = dealt.by_split, {name: scores.accuracy for name, scores in marked.items()}
     chart = charts.histograms({"random splits": each}, charts.percent("Accuracy"), marks)
     below = (
-        f"{words.percent(np.mean(each <= accuracy + 1e-12), 0)} do no better than the {name}"
+        f"{words.percent(float(np.mean(each <= accuracy + 1e-12)), 0)} do no better than the {name}"
         for name, accuracy in marks.items()
     )
     return paragraphs(

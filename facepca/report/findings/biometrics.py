@@ -6,8 +6,10 @@ from typing import Any
 from facepca.base import count
 from facepca.matching import Matches
 from facepca.report import words
+from facepca.studies.intruders import Intruders
 from facepca.studies.statistics import Comparison
-from facepca.studies.verification import Intruders, Trial, Verification
+from facepca.studies.trial import Trial
+from facepca.studies.verification import Verification
 
 _CHANGES: dict[tuple[str, str | None], str] = {
     **{("metric", name): f"{title} distance" for name, title in words.METRICS.items()},
