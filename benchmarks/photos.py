@@ -63,7 +63,7 @@ def families(faces: FaceSet, people: range, each: range, draws: int, least: floa
         rates.append([scores.accuracy for scores in found.values()])
     nearest, right, wrong, strangers = np.mean(rates, axis=0)
     print(
-        f"{people[0]} to {people[-1]} people of {each[0]} to {each[-1]} photographs, {draws} draws:"
+        f"People {list(people)}, photographs {list(each)}, {draws} draws:"
         f" nearest {nearest:.1%}; most strangers named in a draw {np.max(rates, axis=0)[3]:.1%}"
     )
     judge("  Named rightly", right, least=least)

@@ -22,6 +22,7 @@ _REFERENCE_WEIGHT = 3  # all the reference people count as so many known ones in
 _ENOUGH_PEOPLE = 20  # below this, many images of a few people do not sample all strangers
 _BLUR = 1.6  # of one held-out person's lead; it falls with the root of their number
 _WARY_LEAD = 4.0  # of one imagined stranger, who keeps a very small gallery careful
+_USUAL_LEAD = 2.8  # where strangers lead by more, as in harsh light, the two above grow with it
 
 
 def leads(distances: Floats, known: int) -> Floats:
@@ -78,8 +79,10 @@ class StandIns:
         are few, each lead is blurred. The whole gallery gives more chances than a fold did.
         """
         _, codes, sizes = np.unique(self.people, return_inverse=True, return_counts=True)
-        centres, weights = np.append(self.leads, _WARY_LEAD), np.append(1 / sizes[codes], 1)
-        above = ndtr((centres - np.asarray(lead)[..., None]) * np.sqrt(len(sizes)) / _BLUR)
+        weights = np.append(1 / sizes[codes], 1)
+        unit = max(1, np.average(self.leads, weights=weights[:-1]) / _USUAL_LEAD)
+        centres, blur = np.append(self.leads, unit * _WARY_LEAD), unit * _BLUR / len(sizes) ** 0.5
+        above = ndtr((centres - np.asarray(lead)[..., None]) / blur)
         share = np.minimum(above @ weights / weights.sum(), 1)
         return np.asarray(1 - (1 - share) ** (1 / self.enrolled))
 
@@ -92,7 +95,7 @@ class StandIns:
         """The lead at which `chance` has fallen to this rate."""
         from scipy.optimize import brentq  # slow to import
 
-        highest = max(self.leads.max(), _WARY_LEAD) + 40
+        highest = 20 * max(self.leads.max(), _WARY_LEAD)
         return float(brentq(lambda lead: self.chance(lead) - false_accept_rate, -highest, highest))
 
 
