@@ -17,6 +17,7 @@ _SEARCH_SIDE = 512
 _IN_BOX: Points = 0.38 * UPRIGHT - 0.11j  # where the landmarks lie in the cascade's box of side 1
 _PER_WINDOWS = 0.15  # the likeness that is credited for e times as many agreeing windows
 _ENOUGH = 0.9
+_TURNS = (-0.15, 0.15, -0.45, 0.45)  # radians; the small ones give a missed face another chance
 
 
 class Face(NamedTuple):
@@ -57,7 +58,7 @@ def find_faces(image: Pixels) -> list[Face]:
     return (
         found
         or _search(image, 3 * _WINDOW, margin=0.5)  # a face that fills the picture
-        or _distinct([f for turn in (-0.45, 0.45) for f in _search(image, 300, 0.15, turn)])
+        or _distinct([f for turn in _TURNS for f in _search(image, 300, 0.15, turn)])
     )
 
 

@@ -6,7 +6,7 @@ from helpers import ROOT, noise, photograph, write, write_faces
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from skimage.transform import SimilarityTransform, warp
+from skimage.transform import SimilarityTransform, estimate_transform, warp
 
 from facepca import load_faces, photos
 from facepca.photos import samples
@@ -36,7 +36,7 @@ def test_a_pose_is_scikit_image_s_similarity(scale, origin):
     source = np.array([0, 10, 4 + 9j])
     target = scale * (source + np.array([0.5, -1j, 1])) + origin
     pairs = (points.view(float).reshape(3, 2) for points in (source, target))
-    theirs = SimilarityTransform.from_estimate(*pairs)(source.view(float).reshape(3, 2))
+    theirs = estimate_transform("similarity", *pairs)(source.view(float).reshape(3, 2))
     np.testing.assert_allclose(Pose.between(source, target)(source), theirs @ [1, 1j], atol=1e-8)
 
 
