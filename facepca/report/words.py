@@ -90,7 +90,10 @@ def too_few(comparison: Comparison) -> str:
     """Why no difference can be significant; empty if one can."""
     if comparison.interval != (-1, 1):
         return ""
-    return f"With {count(comparison.subjects, 'tested subject')}, no difference can be significant."
+    # From six subjects on, only a correction can put significance out of reach.
+    why = " after the correction for the number of comparisons" * (comparison.subjects >= 6)
+    subjects = count(comparison.subjects, "tested subject")
+    return f"With {subjects}, no difference can be significant{why}."
 
 
 def accuracy_cell(result: Scores) -> Block:
@@ -125,6 +128,7 @@ def left_out(split: Split) -> str:
     faces, sentences = split.faces, []
     if split.unused:
         sentences.append(f"Not used: {split.unused:,} of the {len(faces):,} images.")
+    sentences.append(copies(split.test, split.copied))
     enrolled = set(split.gallery.people)
     if absent := [who for who in split.used.people if who not in enrolled]:
         apart = int(np.isin(split.test.subjects, absent).sum())
@@ -132,7 +136,7 @@ def left_out(split: Split) -> str:
             f"With no gallery image: {count(len(absent), 'subject')} ({some(absent, 3)})"
             + (f"; the accuracy leaves out their {count(apart, 'test image')}." if apart else ".")
         )
-    return " ".join([*sentences, copies(split.test, split.copied)]).strip()
+    return " ".join(filter(None, sentences))
 
 
 def cautions(matches: Scores) -> str:

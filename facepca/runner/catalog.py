@@ -133,5 +133,5 @@ def _from_here(name: str, value: Any) -> Any:
         file, _, inside = value.rpartition(":")
         return f"{existing_path(file)}:{inside}"
     # A parameter of the user's own is taken for a path if it looks like one and is one.
-    own = not is_usual(name) and re.search(r"[/\\]|\w\.\w", value) and os.path.exists(value)
-    return str(existing_path(value)) if own or name in (*PATHS, "labels") else value
+    may = name == "labels" or (not is_usual(name) and re.search(r"[/\\]|\w\.\w", value))
+    return str(existing_path(value)) if name in PATHS or (may and os.path.exists(value)) else value

@@ -16,7 +16,8 @@ from facepca.sources.paths import existing_path
 
 Array = NDArray[Any]
 
-_LABEL_NAMES = re.compile(r"(?i)subjects?|gnd|labels?|y|l|ids?|(.*_)?targets?|persons?|class(es)?")
+_PEOPLE = re.compile(r"(?i)gnd|(?:subject|person|people|identity)\w*")
+_USUAL = {"images": "subjects", "fea": "gnd"}  # these pairs need no evidence
 _LEAST_PIXELS = 16
 
 
@@ -30,16 +31,16 @@ def faces_in(
 ) -> tuple[Array, Array, str]:
     """The images, their subjects, and a sentence on how they were read."""
     vectors = {n: a.ravel() for n, a in arrays.items() if a.size > 1 and a.size == max(a.shape)}
-    if labels is not None and not isinstance(labels, Integral):
+    if isinstance(labels, str) and labels in vectors:
+        vectors = {labels: vectors[labels]}
+    elif labels is not None and not isinstance(labels, Integral):
         vectors = {"labels": _label_file(labels)}
-    usual = [name for name in arrays if name in ("images", "fea")]
+    usual = [name for name in arrays if _USUAL.get(name) in arrays]
     found = {
         name: layouts
         for name in usual or arrays
         if name not in vectors and (layouts := list(_layouts(arrays[name], name, vectors)))
     }
-    if len(found) > 1:  # labels that fit it, and then looking like pictures, may single one out
-        found = {n: ls for n, ls in found.items() if _fitting(vectors, ls[0])} or found
     if len(found) > 1:
         found = {n: ls for n, ls in found.items() if _are_pictures(ls[0].images)} or found
     if len(found) != 1:
@@ -50,15 +51,21 @@ def faces_in(
         )
     ((name, (layout, *_)),) = found.items()
     what = f"{name} {arrays[name].shape} in {source}"
-    subjects, whence = _subjects(layout, vectors, labels, what)
-    images, order = layout.images, ""
+    subjects, used = _subjects(layout, vectors, labels, what)
+    whence = f"from {used}" if used else "consecutive runs of images"
+    others = [n for n, a in arrays.items() if a.size > 1 and n != name and n != used]
+    images, order, unused = layout.images, "", f" Not used: {some(others)}." * bool(others)
     if images.ndim == 2:
         images, order = _unflattened(images, shape, what, by_columns, usual=name == "fea")
     elif shape and shape != images.shape[2:0:-1]:
         raise InputError(
             f"{what} holds images of {images.shape[2]}x{images.shape[1]}; leave out shape."
         )
-    return images, subjects, f"The faces are the array {name}{order}; the subjects are {whence}."
+    return (
+        images,
+        subjects,
+        f"The faces are the array {name}{order}; the subjects are {whence}." + unused,
+    )
 
 
 def _layouts(array: Array, name: str, vectors: Mapping[str, Array]) -> Iterator[Layout]:
@@ -76,14 +83,17 @@ def _layouts(array: Array, name: str, vectors: Mapping[str, Array]) -> Iterator[
             moved = (
                 np.moveaxis(array, range(-1, -others - 1, -1), range(others)) if leading else array
             )
+            if others == 1 and pixels == 3 and moved.shape[1] in (3, 4):  # as PyTorch has colour
+                moved = np.moveaxis(moved, 1, -1)
             frame = moved.shape[others:]
-            if others <= 2 and math.prod(frame) >= _LEAST_PIXELS and frame[2:] in ((), (3,)):
-                each = moved.shape[1] if others == 2 else None
-                found.append(Layout(moved.reshape(-1, *frame), each))
+            if others <= 2 and math.prod(frame) >= _LEAST_PIXELS and frame[2:] in ((), (3,), (4,)):
+                images, each = moved.reshape(-1, *frame), moved.shape[1] if others == 2 else None
+                found.append(Layout(images[..., :3] if frame[2:] else images, each))
 
-    def merit(layout: Layout) -> tuple[bool, bool, float]:
+    def merit(layout: Layout) -> tuple[bool, bool, bool, float]:
         stated = bool(_fitting(vectors, layout)) and not layout.per_subject
-        return stated, _are_pictures(layout.images), _smoothness(layout.images)
+        images = layout.images
+        return stated, _are_pictures(images), images.ndim == 4, _smoothness(images)
 
     yield from sorted(found, key=merit, reverse=True)
 
@@ -102,19 +112,24 @@ def _fitting(vectors: Mapping[str, Array], layout: Layout) -> dict[str, Array]:
 
 def _subjects(
     layout: Layout, vectors: Mapping[str, Array], labels: Any, what: str
-) -> tuple[Array, str]:
+) -> tuple[Array, str | None]:
+    """Each image's subject, and the name of the array that gave them."""
     n, fitting = len(layout.images), _fitting(vectors, layout)
     if len(fitting) > 1:
-        fitting = {k: v for k, v in fitting.items() if _LABEL_NAMES.fullmatch(k)} or fitting
+        fitting = {k: v for k, v in fitting.items() if 1 < len(np.unique(v)) < n} or fitting
+        fitting = {k: v for k, v in fitting.items() if _PEOPLE.fullmatch(k)} or fitting
     each = whole("labels", labels) if isinstance(labels, Integral) else None
     each = each or (layout.per_subject if labels is None and not fitting else None)
     if each and n % each == 0:
-        return np.arange(n) // each + 1, f"runs of {count(each, 'image')}"
+        return np.arange(n) // each + 1, None
     if len(fitting) == 1 and not each:
-        return next(iter(fitting.values())), f"from {next(iter(fitting))}"
-    fault = "has no labels that fit"
-    if fitting or each:
-        fault = f"is no multiple of {each}" if each else f"could be labelled by {some(fitting)}"
+        return next(iter(fitting.values())), next(iter(fitting))
+    if fitting and not each:
+        ways = (
+            f"{setting('labels', k)} ({len(np.unique(v))} subjects)" for k, v in fitting.items()
+        )
+        raise InputError(f"{what} could be labelled in several ways. Choose: {some(ways)}.")
+    fault = f"is no multiple of {each}" if each else "has no labels that fit"
     raise InputError(
         f"{what} holds {count(n, 'image')}, but {'that ' * bool(each)}{fault}. Give the number of "
         f"consecutive images per subject, as in {setting('labels', 10)}, or a file with one label "
@@ -172,7 +187,10 @@ def _line_length(rows: Array) -> int | None:
 
 def _symmetry(images: Array) -> float:
     """How symmetric the average's vertical gradient is. An upright face's is much so."""
-    slopes = np.diff(_sample(images).mean(axis=0), axis=0)
+    average = images.mean(axis=0, dtype=np.float64)
+    if average.std() < _sample(images).std() / 10:  # it has been subtracted, and shows nothing
+        return 0.0
+    slopes = np.diff(average, axis=0)
     return float((slopes * slopes[:, ::-1]).sum() / (np.square(slopes).sum() + 1e-30))
 
 

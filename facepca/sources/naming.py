@@ -18,6 +18,7 @@ from facepca.sources.readings import (
     agree,
     enough,
     fit,
+    head_of,
     pairs,
     readings,
     repeats_its_folder,
@@ -27,7 +28,7 @@ from facepca.sources.readings import (
 from facepca.sources.schemes import NOBODY, ROLE, SCHEMES, Fields
 
 _SEX = re.compile(r"(?i)(?<![a-z])(?:(female|women)|male|men)(?![a-z])")
-_SPLIT = re.compile(rf"{ROLE.pattern}|(?i:val(?:id)?|dev|f[abc]|dup\d?)")
+_SPLIT = re.compile(rf"{ROLE.pattern}|(?i:val(?:id)?|eval|dev|f[abc]|dup\d?)")
 _MANIFEST = "write a CSV manifest with the columns path and subject"
 
 
@@ -72,21 +73,26 @@ def _general(names: Sequence[str]) -> Naming:
     if all(reading.kind == "counter" for reading in found):
         found = [r for r in every if r.kind == "folder" and len(r.fields) == len(names)]
     if not found:
+        pattern, example = r"(?P<subject>[a-z]+\d\d)(?P<number>\d\d)", "s0104.png"
+        folders = {name.split("/")[-2:][0] for name in names}
+        if all("/" in name for name in names) and not any(map(ROLE.fullmatch, folders)):
+            pattern, example = "(?P<subject>[^/]+)/[^/]+$", "a folder per subject"
         raise InputError(
             f"Cannot tell the subjects from names such as {some(names, 3)}. Counters, dates and "
             "words like train are not taken for people, and at least two are needed. Give a "
-            f"pattern, such as {setting('pattern', '(?P<subject>[^/]+)/[^/]+$')} for a folder per "
-            f"subject; or {_MANIFEST}."
+            f"pattern that fits your names (for {example} it would be "
+            f"{setting('pattern', pattern)}), or {_MANIFEST}."
         )
-    repeated = [reading for reading in found if repeats_its_folder(reading)]
-    believed = widened((repeated or found)[0], found)
+    believed = widened(found[0], found)
     rivals: list[Reading] = []
-    for reading in found:
-        if not any(agree(reading, other) for other in (believed, *rivals)):
+    for reading in (*found, head_of(believed)):
+        # A rival must bring images together: random file names do not.
+        groups = reading.kind == "folder" or len(reading.fields) >= 1.5 * len(reading.people) > 1.5
+        if groups and not any(agree(reading, other) for other in (believed, *rivals)):
             rivals.append(reading)
-    if repeated:  # said twice, it yields to nothing but the pixels
-        rivals = [rival for rival in rivals if rival.kind != "folder"]
-    elif doubts := [rival for rival in rivals if _fits_as_well(rival, believed)]:
+    # What both the folder and the file say, the file's other words cannot contest.
+    level = [r for r in rivals if r.kind in ("folder", "head") or not repeats_its_folder(believed)]
+    if doubts := [rival for rival in level if _fits_as_well(rival, believed)]:
         raise _ambiguous(believed, doubts)
     _check_sexes(believed)
     _check_forms(believed)
@@ -99,6 +105,8 @@ def _fits_as_well(rival: Reading, believed: Reading) -> bool:
         return False
     both = pairs(believed, rival)
     ours, theirs = (len(set(side)) for side in zip(*both, strict=True))
+    if rival.kind == "head":
+        return _factors(both, unsure=True)
     if believed.kind == "words" or rival.kind == believed.kind == "folder":
         return theirs < len(both) or rival.kind == "folder"
     if ours == len(both):  # the rival joins our subjects
@@ -107,10 +115,11 @@ def _fits_as_well(rival: Reading, believed: Reading) -> bool:
     return theirs == len(both) and believed.kind == "folder" and rival.kind == "name"
 
 
-def _factors(both: set[tuple[str, str]]) -> bool:
+def _factors(both: set[tuple[str, str]], unsure: bool = False) -> bool:
     """Whether the joined names are a few people times a few remarks, as ada_hat and bob_hat are.
 
-    Whole names are not: two Johns bring two surnames.
+    Whole names are not: two Johns bring two surnames. Where the cut itself is `unsure`, one Chris
+    beside a Chris B is not enough either.
     """
     joined = defaultdict(list)
     for whole, part in both:
@@ -121,8 +130,10 @@ def _factors(both: set[tuple[str, str]]) -> bool:
         for part, wholes in joined.items()
         for whole in wholes
     }
-    coded = all(re.search(r"\d", part) for part in joined)  # s1 is nobody's first name
-    return coded or 2 * len(remarks - {""}) <= sum(map(len, joined.values()))
+    factored = 2 * len(remarks - {""}) <= sum(map(len, joined.values()))
+    if unsure:
+        return factored and (len(joined) > 1 or remarks == {""})
+    return factored or all(re.search(r"\d", part) for part in joined)  # s1 is nobody's first name
 
 
 def confirm(naming: Naming, images: Pixels, places: Mapping[str, int]) -> None:
@@ -134,7 +145,8 @@ def confirm(naming: Naming, images: Pixels, places: Mapping[str, int]) -> None:
         both = pairs(believed, rival)
         ours, theirs = (len(set(side)) for side in zip(*both, strict=True))
         if ours == len(both):
-            doubt = believed.kind != "folder" and rival.kind != "counter" and likeness.joins
+            named = rival.kind == "head" or (believed.kind != "folder" and rival.kind != "counter")
+            doubt = named and likeness.joins
         else:
             likelier = rival.kind != "counter" and len(both) > theirs > ours
             doubt = likeness.refutes_ours or (likelier and not likeness.refutes_theirs)
@@ -144,6 +156,11 @@ def confirm(naming: Naming, images: Pixels, places: Mapping[str, int]) -> None:
 
 
 def _ambiguous(believed: Reading, rivals: Sequence[Reading]) -> InputError:
+    if believed.kind == rivals[0].kind == "folder":  # as in class_a/1 and class_b/1
+        whole = Reading(
+            "", "(?P<subject>.+)/", fit("(?P<subject>.+)/", [*believed.fields]), "folder"
+        )
+        rivals = [*rivals[:3], *[whole] * (not any(agree(whole, r) for r in (believed, *rivals)))]
     lines = (
         f"  {count(len(r.people), 'subject')} ({some(sorted(r.people, key=natural_key), 3)}): "
         + setting("pattern", r.plainest_pattern)
@@ -191,8 +208,9 @@ def _label_sets(fields: dict[str, Fields]) -> None:
     """Give each image the label `split`, where folders or words such as train and test say it."""
     found = {}
     for name, own in fields.items():
-        *folders, file = name.split("/")
-        parts = [*filter(_SPLIT.fullmatch, folders), *filter(ROLE.fullmatch, words(file))]
+        folders = name.split("/")[:-1]
+        apart = [w for w in words(name.replace("/", " ")) if w not in words(str(own["subject"]))]
+        parts = [*filter(_SPLIT.fullmatch, folders), *filter(ROLE.fullmatch, apart)]
         found[name] = next((p for p in parts if p != own["subject"]), own.get("split"))
     for name, own in fields.items():
         own["split"] = found[name]

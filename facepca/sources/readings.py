@@ -15,11 +15,13 @@ from facepca.sources.schemes import EXTENSION, LOOSE, NOBODY, Fields
 
 _MOST_PARTS = 5
 _GAP, _WORD = r"[ _.()-]+", r"[^/ _.()-]+"
+_LETTER = r"[^\W\d_]"
 _FILE, _END = r"(?:^|/)", rf"(?=[^/]*$)(?!{_WORD})"
 _COPY = r"(?P<copy> \(\d\d?\)|(?i: (?:- )?copy(?: \(?\d\d?\)?)?))"
 _NAME_AND_NUMBER = "a name and a number, as in ada_04.png"
 _PLAIN_PATTERNS = (
     r"^(?P<subject>[^/]+)/",
+    r"^(?P<subject>[^/_]+)[^/]*/",
     r"(?P<subject>[^/]+)/[^/]+$",
     r"(?P<subject>[^/]+)_(?P<number>\d+)\.\w+$",
     r"(?P<subject>[^/]+)\.\w+$",
@@ -37,7 +39,7 @@ class Reading:
     fields: dict[str, Fields]  # of the names that fit
     # How usual it is. A folder and a "name" with a number are conventions; a "counter", the last
     # number of a name, is taken for the image's number unless the pixels speak against that.
-    kind: Literal["folder", "name", "words", "counter"]
+    kind: Literal["folder", "name", "words", "head", "counter"]
 
     @cached_property
     def subjects(self) -> dict[str, str]:
@@ -86,6 +88,14 @@ def repeats_its_folder(reading: Reading, alone: bool = False) -> bool:
     files = ((name.rpartition("/")[2], label) for name, label in reading.subjects.items())
     repeats = sum(f.startswith(label) and bool(rest.fullmatch(f, len(label))) for f, label in files)
     return reading.kind == "folder" and repeats >= 0.8 * len(reading.fields)
+
+
+def head_of(reading: Reading) -> Reading:
+    """The reading cut to each label's first code or word, as in P01S2, adaSmile and ada_train."""
+    word = rf"{_LETTER}[^\W\d_A-Z]+(?=[A-Z]|[ _-](?:\D|\d{{4}}-))"
+    head = rf"(?P<subject>{word}|{_LETTER}*[ _-]?\d+|{_LETTER}+)"
+    pattern = reading.pattern.replace("(?P<subject>", f"(?={head})(?:")
+    return Reading("the start of the name", pattern, fit(pattern, list(reading.fields)), "head")
 
 
 def words(label: str) -> list[str]:
@@ -173,14 +183,15 @@ def _numbers_recur(reading: Reading) -> bool:
 def _could_be_people(reading: Reading) -> bool:
     people = reading.people
     if reading.kind == "folder":
-        nobody = [label for label in people if NOBODY.fullmatch(label)]
+        nobody = [n for n in people if NOBODY.fullmatch(n) or all(map(NOBODY.fullmatch, words(n)))]
         return len(nobody) * 2 <= len(people)
     nobody = [label for label in people if any(map(NOBODY.fullmatch, [label, *words(label)]))]
     recur = len(reading.fields) >= 1.5 * len(people)
     if reading.kind == "words" and _ends_in_counter(reading):
         return False
     named = recur or (reading.kind == "name" and _numbers_recur(reading))
-    return len(people) > 1 and len(nobody) * 2 <= len(people) and named
+    mostly = max(len(nobody) / len(people), sum(map(people.__getitem__, nobody)) / people.total())
+    return len(people) > 1 and mostly <= 0.5 and named
 
 
 def _ends_in_counter(reading: Reading) -> bool:

@@ -15,7 +15,11 @@ ROLE = re.compile(
     r"(?i:(?:train(?:ing)?|test(?:ing)?|gallery|probes?|query|enrol{1,2}(?:ed|ment)?|validation)"
     r"(?:[ _-].*|\d+|set|data|images|faces|(?-i:[A-Z]).*)?)"
 )
-LOOSE = re.compile(rf"{ROLE.pattern}|(?i:(?:un)?known|misc|others?|unsorted|unlabell?ed|new|old)")
+LOOSE = re.compile(
+    rf"{ROLE.pattern}|(?i:(?:(?:un)?known|unsorted|unlabell?ed|strangers?|intruders?|impost[eo]rs?"
+    r"|new|old|others?|misc)(?:[ _-](?:faces|people|persons|images|photos|folder.*))?|tests"
+    r"|to[ _-](?:identify|sort|test))"
+)
 # These may be somebody's name, as Val and Day are. They are nobody where most labels are such.
 NOBODY = re.compile(
     rf"{LOOSE.pattern}|{CAMERA_WORDS}\d*|\d{{3}}[A-Z_]{{5}}|(?i:face)"

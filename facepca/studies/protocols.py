@@ -38,7 +38,7 @@ def _own(faces: FaceSet) -> _Plan | None:
         for words in _ROLE_WORDS
     )
     if not test.any():  # with no test images, those for validation are the ones held out
-        test = np.array([label.lower().startswith("val") for label in labels], dtype=bool)
+        test = np.array([label.lower().startswith(("val", "eval")) for label in labels], dtype=bool)
     masks = (train if train.any() else gallery, gallery if gallery.any() else train, test)
     if not (masks[0].any() and test.any()):
         return None
@@ -138,7 +138,10 @@ def _overruled(faces: FaceSet, plan: _Plan, selectors: Selectors) -> Split:
         )
         for role, own in (("train", usual.train), ("gallery", usual.gallery))
     )
-    test = chosen.get("test", np.setdiff1d(usual.test, np.append(train, gallery)))
+    # One that is left with nothing shares the other's images; and the test, whatever remains.
+    train, gallery = train if len(train) else gallery, gallery if len(gallery) else train
+    free = (np.setdiff1d(own, np.append(train, gallery)) for own in (usual.test, everything))
+    test = chosen.get("test", next((own for own in free if len(own)), everything[:0]))
     roles = Roles(train, gallery, test)
     if all(map(np.array_equal, roles, plan.roles)):
         return roles.of(faces, plan.protocol, plan.how)

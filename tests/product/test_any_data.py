@@ -67,7 +67,8 @@ def test_every_report_comes(tmp_path, kind):
     command("run", "all", "--data", source, "--out", out := tmp_path / "out")
     for name in NOTEBOOKS:
         assert not re.search(
-            r"appears here|np\.\w+\(|\bnan\b|Markup|Traceback", prose(out, name)
+            r"appears here|np\.(float|int|str_|True_|False_)|\bnan\b|Markup|Traceback",
+            prose(out, name),
         ), name
     a, b, c = (record(out, f"experiment_{letter}")["results"] for letter in "abc")
     assert tuple(a["split"].values()) == split and a["split"] == b["split"] == c["split"]

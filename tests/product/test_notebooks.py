@@ -53,7 +53,8 @@ def test_reports_are_small_clean_and_credited(orl_reports, name):
     assert len(page) < 1_500_000 and "<script" not in page and "AT&amp;T Laboratories" in page
     assert str(ROOT) not in page and str(orl_reports.parent) not in page
     assert not re.search(
-        r"appears here|np\.\w+\(|\bnan\b|Markup|&lt;(div|span|small)", prose(orl_reports, name)
+        r"appears here|np\.(float|int|str_|True_|False_)|\bnan\b|Markup|&lt;(div|span|small)",
+        prose(orl_reports, name),
     )
     executed = nbformat.read(orl_reports / f"{name}.ipynb", 4)
     assert not [

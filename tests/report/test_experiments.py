@@ -53,7 +53,7 @@ def test_a_difference_that_is_not_that_of_the_two_accuracies_says_so(orl):
     splits = orl.split(), orl.split("1-4", "5-8", ["s1*/9.pgm", "s2*/10.pgm"])
     model = Eigenfaces(5).fit(splits[0].train.images)
     first, second = (facepca.identify(model, *split[1:]) for split in splits)
-    text = findings.two_splits(5, first, second, studies.compare(second, first), *splits)
+    text = findings.two_splits(5, first, second, studies.compare(second, first), splits[1])
     assert "compared on the 22 subjects tested in both" in text
     assert "In the second split: not used: 58 of the 400 images" in text
 

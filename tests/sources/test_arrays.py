@@ -36,6 +36,13 @@ CONTENTS = {
     "four axes": lambda i: {"pose": i.reshape(6, 10, *i.shape[1:]).transpose(2, 3, 1, 0)},
     "three axes": lambda i: {"illum": by_columns(i).reshape(6, 10, -1).T},
     "colour": lambda i: {"x": np.stack([i] * 3, axis=-1), "y": LABELS},
+    "colour first": lambda i: {"x": np.stack([i] * 3, axis=1), "y": LABELS},
+    "colour and alpha": lambda i: {"x": np.stack([i, i, i, 0 * i + 255], axis=-1), "y": LABELS},
+    "person and pose": lambda i: {
+        "X": by_rows(i),
+        "personID": LABELS,
+        "labels": np.arange(60) % 10,
+    },
     "other arrays": lambda i: {"X": by_rows(i), "y": LABELS, "W": noise(60, 400), "k": range(60)},
 }
 
@@ -109,3 +116,17 @@ def test_any_range_becomes_visible_by_one_linear_map(tmp_path, low, high):
 def test_shape_and_labels_are_only_for_arrays():
     with pytest.raises(InputError, match="are for an"):
         load_faces(labels=10)
+
+
+def test_what_could_be_read_in_two_ways_is_not_guessed(tmp_path):
+    np.savez(path := tmp_path / "a.npz", X=WIDE, y=LABELS, label=LABELS % 2)
+    with pytest.raises(InputError, match=r'labels="y" \(6 subjects\), labels="label"'):
+        load_faces(path)
+    check(faces := load_faces(path, labels="y"), WIDE)
+    assert "Not used: label." in faces.origin.notes[0]
+    np.savez(path, images=WIDE[:40], labels=LABELS[:40], test_images=WIDE[40:], test=LABELS[40:])
+    with pytest.raises(InputError, match="several arrays"):
+        load_faces(path)
+    np.savez(path, X=by_columns(WIDE - WIDE.mean(axis=0)), y=LABELS)
+    with pytest.raises(InputError, match='shape="46x56"'):
+        load_faces(path)

@@ -1,5 +1,6 @@
 """Generated layouts of real faces: each is read rightly or refused, and never misread."""
 
+import hashlib
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -43,7 +44,7 @@ ORDINARY = [
     "{part}/{who}/{n}",
     "{who}/{part}/{counter}",
     "{part}/{who}_{n:02}",
-    "{group}/{who}/{who}.{n}",
+    "{who}/{hash}",
 ]
 TRICKY = [
     "{who}_{remark}_{n}",
@@ -59,6 +60,12 @@ TRICKY = [
     "{who}/{who}_{remark}_{n}",
     "look{n}/{who}",
     "{n}/{who}",
+    "{group}/{who}/{who}.{n}",
+    "{who}/{remark}/{remark}_{n}",
+    "{who}{sometimes}/{n}",
+    "{who}_{part}/{n}",
+    "{who}{Remark}{n}",
+    "{who}S{session}_{n}",
     "img{n}_{who}",
     "{n}_{who}",
     "{who}_{n}_{remark}",
@@ -86,6 +93,9 @@ def build(folder, template, people, remarks, sizes, first):
             name = template.format(
                 who=who,
                 n=n + 1,
+                Remark=remarks[n % len(remarks)].title() * remarks[0].isalpha() or "Shot",
+                session=n % 2 + 1,
+                hash=hashlib.sha256(FACES[first + place, n].tobytes()).hexdigest()[:12],
                 counter=len(files) + 1,
                 remark=remarks[n % len(remarks)],
                 sometimes=f"_{remarks[0]}" * (n >= 3),

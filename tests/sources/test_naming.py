@@ -40,6 +40,7 @@ LAYOUTS = {
     "poses": "pose1/ada.png ada 1|smile/ada.png ada 2|pose1/bob.png bob 1|smile/bob.png bob 2",
     "two Johns": "Ann_Lee_1.png Ann_Lee 1|John_Doe_1.png John_Doe 1|John_Doe_2.png John_Doe 2|"
     "John_Roe_1.png John_Roe 1",
+    "two Chrises": "ada/1.png ada 1|Chris/1.png Chris 1|Chris B/1.png Chris+B 1",
     "a person called Val": "ada/1.png ada 1|bob/1.png bob 1|Val/1.png Val 1",
     "a subfolder": "ada/1.png ada 1|ada/2.png ada 2|ada/beach/3.png ada 3|bob/1.png bob 1",
     "numbered folders": "007/1.png 007 1|7/1.png 7 1|2024/1.png 2024 1",
@@ -155,7 +156,7 @@ def test_the_users_own_pattern_and_include(tmp_path):
             load_faces(tmp_path, **options)
 
 
-@pytest.mark.parametrize("loose", ["test", "unknown"])
+@pytest.mark.parametrize("loose", ["test", "unknown", "Unknown People", "strangers", "New folder"])
 def test_a_folder_of_loose_images_is_no_person(tmp_path, loose):
     names = [f"{who}/{n}.png" for who in ("ada", "bob", "cy") for n in range(1, 5)]
     faces = load_faces(write(tmp_path, [*names, f"{loose}/1.png", f"{loose}/2.png"]))

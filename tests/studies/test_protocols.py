@@ -68,6 +68,8 @@ def test_random_n_and_seeds():
         ("gallery probe", "gallery gallery probe"),
         ("train gallery query", "train gallery query"),
         ("train val test", "train train test"),
+        ("faces_train faces_test", "faces_train faces_train faces_test"),
+        ("train eval", "train train eval"),
         ("fa fb", "fa fa fb"),
     ],
 )
@@ -77,7 +79,7 @@ def test_a_sets_own_split(tmp_path, folders, roles):
     assert [{name.split("/")[0] for name in part.names} for part in split] == [
         {role} for role in roles.split()
     ]
-    assert (split.protocol, split.unused) == ("own", 4 * ("val" in folders))
+    assert (split.protocol, split.unused) == ("own", 4 * (" val" in folders))
 
 
 def test_a_manifests_split_column(tmp_path):
@@ -110,6 +112,8 @@ def test_yale_b_trains_on_subset_1_and_takes_selectors_on_labels(tmp_path):
 
 def test_given_selectors_win_and_the_other_roles_make_room(orl):
     assert [set(part.numbers) for part in orl.split(test="9-10")] == [{3, 4, 5, 6}, {7, 8}, {9, 10}]
+    halves = orl.split(train="1-5", test="6-10")
+    assert halves.gallery is halves.train and len(halves.test) == 200
     six = orl[orl.numbers <= 6]
     assert [set(part.numbers) for part in six.split(train="1-2")] == [{1, 2}, {1, 2}, {3, 4, 5, 6}]
 

@@ -100,9 +100,9 @@ def significance_of_split(first: Matches, second: Matches, comparison: Compariso
 
 
 def two_splits(
-    k: int, first: Matches, second: Matches, comparison: Comparison | None, *splits: Split
+    k: int, first: Matches, second: Matches, comparison: Comparison | None, split: Split
 ) -> str:
-    """The finding of experiment (c), with what the second of `splits` alone leaves out."""
+    """The finding of experiment (c), with what the second `split` leaves out."""
     text = (
         f"With {words.setup(k, second.metric)}, a second split of {second.test.origin.name} gives "
         f"{words.tally(second)}, against {words.tally(first)} in the first. "
@@ -118,9 +118,7 @@ def two_splits(
             )
         text += f"{what}, {words.difference(comparison)}, is {words.significance(comparison)}. "
         text += words.too_few(comparison)
-    before, after = map(words.left_out, splits)
-    if after and after != before:
-        text += f" In the second split: {after[0].lower()}{after[1:]}" + " In the first:" * bool(
-            before
-        )
+    # A split that is derived from the first leaves out what the first does.
+    if split.protocol == "given" and (left_out := words.left_out(split)):
+        text += f" (In the second split: {left_out[0].lower()}{left_out[1:]})"
     return " ".join(text.split())
