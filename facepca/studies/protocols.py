@@ -98,7 +98,13 @@ _FIXED: dict[str, Callable[[FaceSet], _Plan | None]] = {
 
 def _plan(faces: FaceSet, protocol: Any, seed: int) -> _Plan:
     if protocol == "auto":
-        return _own(faces) or _yale_b(faces) or _numbered_to_ten(faces) or _random(faces, seed)
+        own = _own(faces)
+        fitting = own or _yale_b(faces) or _numbered_to_ten(faces) or _random(faces, seed)
+        if own or "split" not in faces.labels:
+            return fitting
+        unread = some(filter(None, dict.fromkeys(faces.labels["split"].tolist())))
+        remark = f". It ignores the set's own parts ({unread}), which do not read as train and test"
+        return fitting._replace(how=fitting.how + remark)
     if protocol == "random":
         return _random(faces, seed)
     if found := re.fullmatch(r"random:\s*(\d{1,9})", str(protocol)):

@@ -93,6 +93,16 @@ def test_a_manifests_split_column(tmp_path):
     assert load_faces(tmp_path / "a.csv").split().test.names.tolist() == ["a0.pgm", "b0.pgm"]
 
 
+def test_parts_that_name_no_roles_are_not_ignored_silently(tmp_path):
+    rows = [f"{who}{n}.pgm,{who},part{n}" for who in "ab" for n in (1, 2)]
+    write(tmp_path, [row[:6] for row in rows])
+    faces = load_faces(
+        write(tmp_path, {"a.csv": "\n".join(["path,subject,split", *rows])}) / "a.csv"
+    )
+    assert "ignores the set's own parts (part1, part2)" in faces.split().how
+    assert faces.split(train="split=part1").test.names.tolist() == ["a2.pgm", "b2.pgm"]
+
+
 def test_yale_b_trains_on_subset_1_and_takes_selectors_on_labels(tmp_path):
     lights = ["000E+00", "005E+10", "020E+10", "035E+15", "060E+20", "110E+40"]
     faces = load_faces(write(tmp_path, [f"yaleB0{s}_P00A+{at}.pgm" for s in "12" for at in lights]))
