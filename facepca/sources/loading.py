@@ -55,7 +55,7 @@ def load_faces(
     path = None if source is None else existing_path(source)
     called = source_name(path) if path else orl.NAME
 
-    with _listed(path, shape, labels) as listing:
+    with listed(path, shape, labels) as listing:
         files, skipped = _included(listing, include)
 
         if listing.fields is None:
@@ -109,7 +109,7 @@ def load_faces(
 
 
 @contextmanager
-def _listed(path: Path | None, shape: Any, labels: Any) -> Iterator[Listing]:
+def listed(path: Path | None, shape: Any, labels: Any) -> Iterator[Listing]:
     """The source's images by name. This is the one place that tells the kinds of source apart."""
     name = path.name.lower() if path and path.is_file() else ""
     if path and name.endswith(ARRAY_SUFFIXES):

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import nbformat
 import psutil
@@ -138,7 +139,10 @@ def test_an_interrupted_run_leaves_earlier_reports_and_no_kernel(tmp_path, stop)
         "import pathlib, time; pathlib.Path('started').touch(); time.sleep(600)",
     )
     line = [sys.executable, "-m", "facepca", "run", "slow.ipynb"]
-    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background job, which these tests may be, inherits an ignored SIGINT.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": listening}
+    with subprocess.Popen(line, cwd=tmp_path, **options) as process:
         while not (tmp_path / "started").exists() and process.poll() is None:
             time.sleep(0.1)
         kernels = psutil.Process(process.pid).children(recursive=True)
