@@ -181,7 +181,8 @@ def _card(answer: Answer, which: str, gallery: FaceSet) -> Block:
     if (chance := answer.stranger_chance) is not None:
         # It is estimated from a few stand-ins, which cannot show smaller odds.
         often = "under 0.1%" if chance < 1e-3 else f"{words.number(100 * chance)}%"
-        note = f"Lead {words.rounded(answer.lead or 0, 2)}. Strangers who reach it, as estimated: {often}."
+        lead = words.rounded(answer.lead or 0, 2)
+        note = f"Lead {lead}. Strangers who reach it, as estimated: {often}."
     return pictures.card(
         "right" if answer.subject else "plain",
         html("<p>{} · {}{}</p>", strong(answer.verdict), answer.name, which),
