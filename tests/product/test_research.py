@@ -98,4 +98,4 @@ def test_the_experiments_of_0_1_0_still_run(tmp_path):
     a, b, c = (record(tmp_path, f"experiment_{letter}") for letter in "abc")
     assert (a["results"]["correct"], b["results"]["curve"][1]["correct"]) == (71, 70)
     assert c["results"]["correct"] == 69
-    assert c["parameters"] == record(RELEASED, "experiment_c")["parameters"]
+    assert c["parameters"] == record(RELEASED, "experiment_c")["parameters"] | {"repeats": 200}

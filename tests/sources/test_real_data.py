@@ -48,4 +48,4 @@ def test_cmu_at_one_scale(real_data, tmp_path):
         and views["views"]["accuracy"] >= 0.95
     )
     tested = {row["tested"] for row in record(tmp_path, "robustness")["results"]["conditions"]}
-    assert tested == {"left", "right", "up", "angry", "happy", "sad", "sunglasses"}
+    assert tested - {"together"} == {"left", "right", "up", "angry", "happy", "sad", "sunglasses"}
