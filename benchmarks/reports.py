@@ -26,7 +26,7 @@ y = faces.subjects
 theirs = [peer.fit(rows[a], y[a]).score(rows[b], y[b]) for a, _, b in splits]
 ratio = (time.perf_counter() - middle) / (middle - start)
 print(f"{len(splits)} splits of {faces.origin.name}: {middle - start:.1f} s, {ratio:.1f} times"
-      f" as fast as scikit-learn ({ours.accuracy:.1%} and {np.mean(theirs):.1%} right)")
+      f" as fast as scikit-learn, and {ours.accuracy - np.mean(theirs):+.1%} in accuracy")
 """
 
 

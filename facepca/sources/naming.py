@@ -118,8 +118,8 @@ def _fits_as_well(rival: Reading, believed: Reading) -> bool:
 def _factors(both: set[tuple[str, str]], unsure: bool = False) -> bool:
     """Whether the joined names are a few people times a few remarks, as ada_hat and bob_hat are.
 
-    Whole names are not: two Johns bring two surnames. Where the cut itself is `unsure`, one Chris
-    beside a Chris B is not enough either.
+    Whole names are not: two Johns bring two surnames. Where the cut itself is `unsure`, as in
+    g1p2 or Chris B, only remarks such as train or smile count, and the rest is left to the pixels.
     """
     joined = defaultdict(list)
     for whole, part in both:
@@ -130,9 +130,9 @@ def _factors(both: set[tuple[str, str]], unsure: bool = False) -> bool:
         for part, wholes in joined.items()
         for whole in wholes
     }
-    factored = 2 * len(remarks - {""}) <= sum(map(len, joined.values()))
     if unsure:
-        return factored and (len(joined) > 1 or remarks == {""})
+        return bool(remarks) and remarks <= {""}
+    factored = 2 * len(remarks - {""}) <= sum(map(len, joined.values()))
     return factored or all(re.search(r"\d", part) for part in joined)  # s1 is nobody's first name
 
 

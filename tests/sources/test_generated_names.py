@@ -60,6 +60,7 @@ TRICKY = [
     "{who}/{who}_{remark}_{n}",
     "look{n}/{who}",
     "{n}/{who}",
+    "{code}/{n}",
     "{group}/{who}/{who}.{n}",
     "{who}/{remark}/{remark}_{n}",
     "{who}{sometimes}/{n}",
@@ -93,6 +94,7 @@ def build(folder, template, people, remarks, sizes, first):
             name = template.format(
                 who=who,
                 n=n + 1,
+                code=f"g{place % 2}p{place // 2}",
                 Remark=remarks[n % len(remarks)].title() * remarks[0].isalpha() or "Shot",
                 session=n % 2 + 1,
                 hash=hashlib.sha256(FACES[first + place, n].tobytes()).hexdigest()[:12],
@@ -148,3 +150,8 @@ def test_one_person_under_two_spellings_is_refused(tmp_path):
     )
     with pytest.raises(InputError, match="may be one person"):
         facepca.load_faces(tmp_path)
+
+
+def test_codes_of_two_parts_stay_apart_where_the_faces_differ(tmp_path):
+    truth = build(tmp_path, "{code}/{n}", "words", ["hat"], [6] * 8, 0)
+    assert is_right(facepca.load_faces(tmp_path), truth)
