@@ -1,6 +1,7 @@
 """The largest eigenpairs of a Gram matrix, to machine precision, by the quickest sure route."""
 
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -12,19 +13,46 @@ _SMALL = 500  # up to here the whole spectrum is as quick as a part
 _LARGE = 4000  # from here NumPy's copies of the matrix would double the memory
 
 
-def largest_eigenpairs(matrix: Floats, wanted: int | None) -> tuple[Floats, Floats]:
+def largest_eigenpairs(matrix: Floats, wanted: int | None) -> tuple[Floats, Any]:
     """np.linalg.eigh(matrix), largest first and vectors as rows; only `wanted` pairs if given.
 
-    The matrix may be overwritten.
+    The matrix may be overwritten. The rows of a large one are made only when they are indexed.
     """
     size, found = len(matrix), None
     if wanted and size > max(_SMALL, 8 * wanted):
         found = _lanczos(matrix, wanted)
     if found is None and size > _LARGE:
-        found = linalg.eigh(matrix.T, overwrite_a=True, check_finite=False, driver="evr")
+        vectors = _OnRequest(matrix)
+        return vectors.values[:wanted], vectors[:wanted] if wanted else vectors
     values, vectors = found or np.linalg.eigh(matrix)
     rows = vectors.T[::-1]
     return values[::-1][:wanted], rows if wanted is None else np.ascontiguousarray(rows[:wanted])
+
+
+class _OnRequest:
+    """Eigenvectors by their place from the largest. A few cost far less than all, in any place."""
+
+    def __init__(self, matrix: Floats) -> None:
+        work = int(linalg.lapack.dsytrd_lwork(len(matrix), lower=True)[0])
+        packed, *self._bands, self._scales, _ = linalg.lapack.dsytrd(
+            matrix.T, lower=True, lwork=work, overwrite_a=True
+        )
+        self._reflectors = np.asfortranarray(packed[1:, :-1])  # they make it tridiagonal
+        self.values = linalg.eigvalsh_tridiagonal(*self._bands, lapack_driver="sterf")[::-1]
+
+    def __getitem__(self, which: Any) -> Floats:
+        places = np.arange(len(self.values))[::-1][which]  # as LAPACK counts them
+        found = []
+        for run in np.split(places, np.flatnonzero(np.diff(places) != -1) + 1):
+            ends, driver = (run[-1], run[0]), "stebz" if len(run) <= _SMALL else "stemr"
+            pairs = linalg.eigh_tridiagonal(*self._bands, False, "i", ends, lapack_driver=driver)
+            found.append(pairs[1][:, ::-1])
+        vectors = np.hstack(found)
+        work = 64 * len(places) + 8192
+        vectors[1:] = linalg.lapack.dormqr(
+            "L", "N", self._reflectors, self._scales, vectors[1:], work
+        )[0]
+        return vectors.T
 
 
 def _lanczos(matrix: Floats, wanted: int) -> tuple[Floats, Floats] | None:

@@ -218,7 +218,7 @@ class Spectrum:
     total_variance: float
     images: int  # M
     _deviations: Deviations = field(repr=False)
-    _vectors: Floats = field(repr=False)
+    _vectors: Any = field(repr=False)
 
     @property
     def rank(self) -> int:
@@ -226,7 +226,7 @@ class Spectrum:
 
     def eigenfaces(self, places: Any) -> Floats:
         """The eigenfaces at these places, as rows of length 1."""
-        vectors = np.ascontiguousarray(self._vectors[: self.rank][places])
+        vectors = np.ascontiguousarray(self._vectors[np.arange(self.rank)[places]])
         small = self.images < len(self._deviations.mean)
         eigenfaces = self._deviations.combine(vectors) if small else vectors.copy()  # u = A v
         for eigenface in eigenfaces:

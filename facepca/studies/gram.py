@@ -58,8 +58,9 @@ class Gram:
         mu = mu[mu > max(mu[0], scale) * max(m, self.pixels) * EPSILON]
         k = model.number_to_keep(mu / m, total / m, m)
 
+        vectors = vectors[:k]
         weights = np.zeros((len(self.products), k))  # u = A v / √μ, as a sum of faces
-        weights[train] = (vectors[:k] - vectors[:k].mean(axis=1, keepdims=True)).T / np.sqrt(mu[:k])
+        weights[train] = (vectors - vectors.mean(axis=1, keepdims=True)).T / np.sqrt(mu[:k])
         parts = chunks(m)
         coefficients = sum(self.products[train[p]].T @ weights[train[p]] for p in parts)
         return coefficients - np.asarray(coefficients)[train].mean(axis=0), mu[:k] / m

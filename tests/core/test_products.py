@@ -59,3 +59,16 @@ def test_a_gram_matrix_of_several_blocks(monkeypatch):
     phi, deviations = rows - rows.mean(axis=0), Deviations(rows, average(rows))
     np.testing.assert_allclose(deviations.face_products(), phi @ phi.T, atol=1e-7)
     np.testing.assert_allclose(deviations.pixel_products(), phi.T @ phi, atol=1e-7)
+
+
+@pytest.mark.parametrize("few", [500, 2])
+def test_a_large_matrix_gives_any_of_its_eigenvectors(monkeypatch, few):
+    monkeypatch.setattr(spectrum, "_LARGE", 10)
+    monkeypatch.setattr(spectrum, "_SMALL", few)
+    rows = noise(60, 80).astype(float)
+    values, vectors = np.linalg.eigh(matrix := rows @ rows.T)
+    found, on_request = spectrum.largest_eigenpairs(matrix.copy(), None)
+    np.testing.assert_allclose(found, values[::-1], rtol=1e-10)
+    for places in (slice(7), [0, 1, 30, 58, 59]):
+        overlaps = on_request[places] @ vectors[:, ::-1][:, places]
+        np.testing.assert_allclose(abs(overlaps), np.eye(len(overlaps)), atol=1e-9)
