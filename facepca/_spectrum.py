@@ -22,8 +22,8 @@ def largest_eigenpairs(matrix: Floats, wanted: int | None) -> tuple[Floats, Any]
     if wanted and size > max(_SMALL, 8 * wanted):
         found = _lanczos(matrix, wanted)
     if found is None and size > _LARGE:
-        vectors = _OnRequest(matrix)
-        return vectors.values[:wanted], vectors[:wanted] if wanted else vectors
+        later = _OnRequest(matrix)
+        return later.values[:wanted], later[:wanted] if wanted else later
     values, vectors = found or np.linalg.eigh(matrix)
     rows = vectors.T[::-1]
     return values[::-1][:wanted], rows if wanted is None else np.ascontiguousarray(rows[:wanted])
