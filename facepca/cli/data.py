@@ -17,7 +17,6 @@ _OPTIONS = (
     ),
     click.option("--pattern", metavar="REGEX", help="Read names with (?P<subject>...) and more."),
     click.option("--size", metavar="WxH", help="Resample to one size, as in 92x112."),
-    click.option("--crop", is_flag=True, help="Cut the face out of each photograph."),
     click.option("--shape", metavar="WxH", help="The size of an array file's images."),
     click.option(
         "--labels",
@@ -29,7 +28,7 @@ _OPTIONS = (
 
 
 def loading_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Give a command the options of `load_faces`."""
+    """Give a command the options of `load_faces`, except `crop`, whose default differs."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
@@ -38,6 +37,7 @@ def loading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.command()
 @click.argument("source")
 @loading_options
+@click.option("--crop", is_flag=True, help="Cut the face out of each photograph.")
 @click.option("--json", "as_json", is_flag=True, help="Print every detail as JSON.")
 def inspect(source: str, as_json: bool, **options: Any) -> None:
     """Say what the loader understands of SOURCE, and what it skips."""

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from facepca.base import count
+from facepca.cli.data import loading_options
 
 
 @click.command()
@@ -21,12 +22,8 @@ from facepca.base import count
     help="The share of strangers' faces that may get a name [0.01].",
 )
 @click.option("--seed", type=int, default=0, help="For the people who stand in for strangers.")
-@click.option("--include", metavar="GLOB", help="Keep only the names that fit, as in '*_2.pgm'.")
-@click.option("--pattern", metavar="REGEX", help="Read names with (?P<subject>...) and more.")
-@click.option("--size", metavar="WxH", help="Resample to one size, as in 92x112.")
+@loading_options
 @click.option("--crop/--no-crop", default=None, help="Cut out the faces [if they are photographs].")
-@click.option("--shape", metavar="WxH", help="The size of the faces in an array file.")
-@click.option("--labels", metavar="FILE|N", help="An array file's labels, or images per subject.")
 def enroll(
     source: str, out: Path, method: str, false_accept_rate: float, seed: int, **options: Any
 ) -> None:

@@ -7,6 +7,7 @@ import time
 from functools import partial
 
 import nbformat
+import numpy as np
 import psutil
 import pytest
 from helpers import (
@@ -20,6 +21,8 @@ from helpers import (
     write,
     write_faces,
 )
+
+import facepca
 
 pytestmark = pytest.mark.slow
 
@@ -261,3 +264,10 @@ def test_a_long_wait_shows_its_step(tmp_path):
     slow += "for _ in progress(range(16), 'Resting'): time.sleep(0.5)"
     done = command("run", notebook(tmp_path / "mine.ipynb", slow), cwd=tmp_path)
     assert "mine: Sums: Resting, " in done.stdout
+
+
+def test_enroll_takes_the_images_per_subject_as_inspect_does(tmp_path):
+    np.save(tmp_path / "faces.npy", facepca.load_faces(size="23x28").images[:30])
+    assert "3 subjects" in command("inspect", "faces.npy", "--labels", 10, cwd=tmp_path).stdout
+    options = ["--labels", 10, "--method", "eigenfaces", "--out", "a.model"]
+    assert "Saved 3 subjects" in command("enroll", "faces.npy", *options, cwd=tmp_path).stdout
