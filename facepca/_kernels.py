@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facepca._types import Floats
+from facepca._types import Floats, Positions
 
 _BLOCK = 1024
+_STRIP = 600  # rows. NumPy mirrors part @ part.T, which is slow out of cache or at a power of two
 _FLOAT32_EXACT = 2**24  # float32 holds every whole number up to here
 
 
@@ -25,6 +26,22 @@ def average(rows: NDArray[Any]) -> Floats:
     """rows.mean(axis=0)"""
     exact = rows.dtype == np.uint8 and len(rows) < 2**24
     return rows.sum(axis=0, dtype=np.uint32 if exact else np.float64) / len(rows)
+
+
+def submatrix(matrix: Floats, rows: Positions, columns: Positions) -> Floats:
+    """matrix[np.ix_(rows, columns)]"""
+    block = np.empty((len(rows), len(columns)))
+    for part in chunks(len(rows), _BLOCK // 16):
+        matrix[rows[part]].take(columns, axis=1, out=block[part], mode="wrap")
+    return block
+
+
+def recentre(gram: Floats) -> Floats:
+    """Move a Gram matrix, in place, to the average of its points. Returns its old row means."""
+    means = gram.mean(axis=0)
+    gram -= means
+    gram -= (means - means.mean())[:, None]
+    return means
 
 
 @dataclass(frozen=True)
@@ -53,10 +70,8 @@ class Deviations:
             else:
                 _add_products(gram, self.block(pixels=pixels))
         _mirror(gram)
-        if self._bytes:  # move from the rounded mean to the true one
-            averages = gram.mean(axis=0)
-            gram -= averages
-            gram -= (averages - averages.mean())[:, None]
+        if self._bytes:
+            recentre(gram)  # from the rounded mean to the true one
         return gram
 
     def pixel_products(self) -> Floats:
@@ -125,11 +140,11 @@ def _add_exactly(gram: Floats, part: NDArray[np.float32]) -> None:
 
 def _add_products(gram: Floats, part: NDArray[Any]) -> None:
     """gram += part @ part.T, on and below the diagonal, with no second matrix of that size."""
-    for rows in chunks(len(part), 2 * _BLOCK):
+    for rows in chunks(len(part), _STRIP):
         gram[rows, rows] += part[rows] @ part[rows].T
         gram[rows, : rows.start] += part[rows] @ part[: rows.start].T
 
 
 def _mirror(gram: Floats) -> None:
-    for rows in chunks(len(gram), 2 * _BLOCK):
+    for rows in chunks(len(gram), _STRIP):
         gram[: rows.start, rows] = gram[rows, : rows.start].T

@@ -10,7 +10,7 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from facepca._types import Floats
 
 _SMALL = 500  # up to here the whole spectrum is as quick as a part
-_LARGE = 4000  # from here NumPy's copies of the matrix would double the memory
+_LARGE = 1000  # from here it pays to make only the eigenvectors that are used
 
 
 def largest_eigenpairs(matrix: Floats, wanted: int | None) -> tuple[Floats, Any]:
@@ -61,14 +61,16 @@ def _lanczos(matrix: Floats, wanted: int) -> tuple[Floats, Floats] | None:
     # One triangle is half of the memory to read, which is all that this product costs.
     whole = LinearOperator(matrix.shape, lambda x: linalg.blas.dsymv(1.0, matrix.T, x), dtype=float)
     with suppress(ArpackError):
-        values, vectors = eigsh(whole, wanted, which="LA", v0=starts[0], maxiter=30)
+        # The tolerance is about the rounding of one product. A short basis is tested more often.
+        options = {"ncv": wanted * 3 // 2 + 10, "tol": 1e-14, "maxiter": 60}
+        values, vectors = eigsh(whole, wanted, which="LA", v0=starts[0], **options)
 
         def beyond(x: Floats) -> Floats:
             return whole @ x - np.einsum("ij,j", vectors, values * np.einsum("ij,i", vectors, x))
 
         # Lanczos can miss a copy of a repeated eigenvalue, so look at what it left.
         rest = LinearOperator(matrix.shape, beyond, dtype=float)
-        missed = eigsh(rest, 1, which="LA", v0=starts[1], maxiter=30, tol=1e-4)[0][0]
+        missed = eigsh(rest, 1, which="LA", v0=starts[1], ncv=12, tol=1e-4, maxiter=60)[0][0]
         if missed * (1 + 1e-4) < values[0] and values[0] > 1e-8 * values[-1]:
             return values, vectors
     return None

@@ -18,9 +18,10 @@ _DISTANCES_AT_ONCE = 2**21
 
 
 def _squared(gallery: Floats, test: Floats) -> Floats:
-    lengths = np.vecdot(gallery, gallery)[:, None] + np.vecdot(test, test)
-    squared = lengths - gallery @ (2 * test).T
-    squared[squared < 1e-13 * lengths] = 0  # only rounding is left between identical faces
+    squared, lengths = gallery @ (-2 * test).T, np.vecdot(test, test)
+    squared += lengths
+    squared += np.vecdot(gallery, gallery)[:, None]
+    squared[squared < 2e-13 * lengths] = 0  # only rounding is left between identical faces
     return squared
 
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.linalg.lapack import dlasd4, dpstrf
 
-from facepca._kernels import Deviations, average, chunks
+from facepca._kernels import Deviations, average, chunks, recentre, submatrix
 from facepca._spectrum import largest_eigenpairs
 from facepca._types import Floats, Positions
 from facepca.eigenfaces import EPSILON, Eigenfaces, count_asked_for, standardize_images
@@ -49,21 +49,21 @@ class Gram:
         """The coefficients of all the faces, and the eigenvalues, as `model` would learn them."""
         if found := self._fit_without_one(model, train):
             return found
-        m, block = len(train), self.products[np.ix_(train, train)]
-        means, scale = block.mean(axis=0), block.diagonal().max()
-        block -= means  # now about the training images' own average
-        block -= (means - means.mean())[:, None]
+        m, block = len(train), submatrix(self.products, train, train)
+        scale, means = block.diagonal().max(), recentre(block)
         total = float(np.trace(block))
         mu, vectors = largest_eigenpairs(block, count_asked_for(model.n_components))
         mu = mu[mu > max(mu[0], scale) * max(m, self.pixels) * EPSILON]
         k = model.number_to_keep(mu / m, total / m, m)
 
-        vectors = vectors[:k]
-        weights = np.zeros((len(self.products), k))  # u = A v / √μ, as a sum of faces
-        weights[train] = (vectors - vectors.mean(axis=1, keepdims=True)).T / np.sqrt(mu[:k])
-        parts = chunks(m)
-        coefficients = sum(self.products[train[p]].T @ weights[train[p]] for p in parts)
-        return coefficients - np.asarray(coefficients)[train].mean(axis=0), mu[:k] / m
+        vectors, roots = vectors[:k].T, np.sqrt(mu[:k])
+        weights = (vectors - vectors.mean(axis=0)) / roots  # u = A v / √μ, as a sum of faces
+        points = np.empty((len(self.products), k))
+        points[train] = vectors * roots
+        others, origin = np.setdiff1d(np.arange(len(points)), train), means @ weights
+        for part in chunks(len(others)):
+            points[others[part]] = submatrix(self.products, others[part], train) @ weights - origin
+        return points, mu[:k] / m
 
     @cached_property
     def _axes(self) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ import pytest
 from helpers import noise
 
 from facepca import _spectrum as spectrum
-from facepca._kernels import Deviations, average
+from facepca._kernels import Deviations, average, recentre, submatrix
 
 
 @pytest.mark.parametrize("shape", [(30, 5000), (4500, 30)])
@@ -55,10 +55,19 @@ def test_the_top_eigenpairs_are_exact(values, large, monkeypatch):
 
 def test_a_gram_matrix_of_several_blocks(monkeypatch):
     monkeypatch.setattr("facepca._kernels._BLOCK", 4)
+    monkeypatch.setattr("facepca._kernels._STRIP", 6)
     rows = noise(21, 19)
     phi, deviations = rows - rows.mean(axis=0), Deviations(rows, average(rows))
     np.testing.assert_allclose(deviations.face_products(), phi @ phi.T, atol=1e-7)
     np.testing.assert_allclose(deviations.pixel_products(), phi.T @ phi, atol=1e-7)
+
+
+def test_a_submatrix_about_its_own_average():
+    rows, rng = noise(200, 9).astype(float), np.random.default_rng(0)
+    chosen = rng.permutation(200)[:150]
+    block, phi = submatrix(rows @ rows.T, chosen, chosen), rows[chosen] - rows[chosen].mean(axis=0)
+    np.testing.assert_allclose(recentre(block), rows[chosen] @ rows[chosen].mean(axis=0))
+    np.testing.assert_allclose(block, phi @ phi.T, atol=1e-7)
 
 
 @pytest.mark.parametrize("few", [500, 2])
