@@ -35,7 +35,7 @@ def error_ratio(what: str, trials: list[tuple[FaceSet, FaceSet]]) -> None:
     judge("  Our errors over theirs", (1 - ours.accuracy) / (1 - plain.accuracy), most=0.5)
 
 
-def strangers(faces: FaceSet, seeds: int = 20) -> None:
+def strangers(faces: FaceSet, what: str, seeds: int = 20) -> None:
     named, let_in = [], []
     for seed in range(SEED, SEED + seeds):
         known, new = photos.demonstration(faces, seed)
@@ -43,7 +43,10 @@ def strangers(faces: FaceSet, seeds: int = 20) -> None:
         found = photos.outcomes(register.identify(new), new.subjects, known.people)
         named.append(found["known_named_rightly"].accuracy)
         let_in.append(found["strangers_named"].accuracy)
-    print(f"30 people from 7 images, {seeds} seeds; the worst: {min(named):.1%}, {max(let_in):.1%}")
+    print(f"{what}, {len(known.people)} people enrolled, {seeds} seeds. Strangers named in each:")
+    print(
+        *(f"{share:.1%}" for share in sorted(let_in)), f"The least named rightly: {min(named):.1%}"
+    )
     judge("  Known and named rightly", float(np.mean(named)), least=0.85)
     judge("  Strangers given a name", float(np.mean(let_in)), most=0.05)
 
@@ -55,8 +58,10 @@ def main() -> None:
     if archive := cmu_archive():
         cmu = facepca.load_faces(archive, include="*_2.pgm")
         by_training_size(cmu, "CMU at 64×60", (0.949, 0.972, 0.984))
+        strangers(cmu, "CMU at 64×60")
+        strangers(facepca.load_faces(archive, crop=True), "CMU with crop")
     halves = [roles.of(orl) for roles in studies.random_splits(orl, 5, 5, SEED)]
     lit = [(known, studies.disturb(test, "side lighting", 0.9, SEED)) for known, _, test in halves]
     error_ratio("Side lighting of ±90%", lit)
     error_ratio("A thousand people", [crowd(1000, SEED)])
-    strangers(orl)
+    strangers(orl, "ORL")

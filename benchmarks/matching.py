@@ -12,7 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 import facepca
 from benchmarks.synthetic import copies_of_orl
 from benchmarks.timing import interleaved, judge
-from facepca.faces import Split
+from facepca.studies import Split
 
 K = 50
 

@@ -11,9 +11,10 @@ from sklearn.metrics import roc_auc_score
 import facepca
 from benchmarks.timing import judge
 from facepca import FaceSet, photos, studies
+from facepca._images import resized
 from facepca.faces import Origin, Preparation
 from facepca.methods.detector import FaceDetector
-from facepca.methods.windows import SIDE, random_patches, resized
+from facepca.methods.windows import SIDE, random_patches
 from facepca.photos.cropping import cut_faces
 
 SEED = 1000  # the settings were chosen on other seeds
@@ -150,7 +151,7 @@ def detector(what: str, albums: Albums) -> None:
             continue
         left, top, width, height = found[0].box(image.shape)
         box = (left, top, left + width, top + height)
-        faces.append(resized(image.astype(np.float32), (SIDE, SIDE), box))
+        faces.append(resized([image], (SIDE, SIDE), box)[0])
         beside = max(image[:, :left], image[:, left + width :], key=np.size)
         others += list(random_patches(beside, 5, 0.99, rng))
         best = model.scan(image, 1).detections[0]

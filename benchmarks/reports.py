@@ -69,8 +69,7 @@ def main(data: Path | None = None) -> None:
             return
         a, c = (timed(f"experiment_{x}", "--data", data / "CroppedYale", times=2) for x in "ac")
         judge("  (c) over (a)", c.seconds / a.seconds, most=3)
-        print(
-            "  With scikit-learn's:",
-            measured("-c", SPLITS, data / "CroppedYale", 10, 20, quiet=False),
-        )
+        for each in (10, 32):
+            both = measured("-c", SPLITS, data / "CroppedYale", each, 20, quiet=False)
+            print(f"  That was {each} images a subject for training. With scikit-learn's: {both}")
         judge("  Peak GiB", timed("--data", data / "lfw", times=1).gib, most=4)

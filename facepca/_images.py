@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from facepca._types import Pixels, Positions, Singles
+from facepca._types import Pixels, Positions, Singles, Size
 from facepca.base import InputError
 from facepca.pgm import luminance, to_grey_levels
 
@@ -127,8 +127,13 @@ def made_visible(
     return stretched.clip(0, 255), (note,)
 
 
+def resized(images: Iterable[Pixels], size: Size, box: Any = None) -> Singles:
+    """Each image, or this box of it, stretched to the size."""
+    pictures = (Image.fromarray(np.asarray(image, np.float32)) for image in images)
+    return np.array([each.resize(size, Image.Resampling.BILINEAR, box) for each in pictures])
+
+
 def thumbnails(images: Pixels, positions: Iterable[int], side: int = 24) -> Singles:
     """These images at no more than `side` pixels each way."""
     height, width = (min(side, length) for length in images.shape[1:])
-    pictures = (Image.fromarray(images[place].astype(np.float32)) for place in positions)
-    return np.array([each.resize((width, height), Image.Resampling.BILINEAR) for each in pictures])
+    return resized((images[place] for place in positions), (width, height))

@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 # The command line sets this variable to "-p" or "--", so that hints take its syntax.
@@ -46,6 +46,12 @@ def whole(name: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def check_rate(rate: Any) -> float:
+    if not (isinstance(rate, Real) and 0 < float(rate) < 1):
+        raise InputError(f"false_accept_rate must lie between 0 and 1, as 0.01 does; not {rate!r}.")
+    return float(rate)
 
 
 def some(items: Iterable[object], limit: int = 5) -> str:

@@ -113,6 +113,8 @@ class Matches(Displayable, Scores):
         nearest, least = np.empty(len(test), dtype=np.intp), np.empty(len(test))
         for part in column_chunks(len(gallery), len(test)):
             distances = columns(part)
+            if len(distances) != len(gallery) or not np.isfinite(distances).all():
+                raise InputError("Distances must be finite, with a row for each gallery image.")
             nearest[part], least[part] = first_nearest(distances), distances.min(axis=0)
         correct, splits = gallery.subjects[nearest] == test.subjects, np.zeros_like(nearest)
         return cls(test.subjects, correct, enrolled, splits, gallery, test, columns, nearest, least)
@@ -121,10 +123,10 @@ class Matches(Displayable, Scores):
     def from_distances(cls, gallery: FaceSet, test: FaceSet, distances: ArrayLike) -> "Matches":
         """Matches from any recognizer's (gallery, test) distances."""
         matrix = np.asarray(distances, dtype=np.float64)
-        if matrix.shape != (len(gallery), len(test)) or not np.isfinite(matrix).all():
+        if matrix.shape != (len(gallery), len(test)):
             raise InputError(
-                f"Distances must be finite and of shape (gallery, test) = "
-                f"{(len(gallery), len(test))}; these have shape {matrix.shape}."
+                f"Distances must be of shape (gallery, test) = {(len(gallery), len(test))}; "
+                f"these have shape {matrix.shape}."
             )
         return cls.from_columns(gallery, test, partial(_columns_of, matrix))
 
@@ -170,6 +172,13 @@ def nearest_per_subject(distances: Floats, subjects: NDArray[Any]) -> Floats:
     return np.minimum.reduceat(distances[order], starts, axis=0)
 
 
+def subject_means(points: NDArray[Any], subjects: ArrayLike) -> Floats:
+    """Each point replaced by the mean of its subject's."""
+    _, codes, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
+    ordered, starts = points[np.argsort(codes, kind="stable")], sizes.cumsum() - sizes
+    return (np.add.reduceat(ordered, starts, dtype=np.float64) / sizes[:, None])[codes]
+
+
 def _columns_of(matrix: Floats, run: slice) -> Floats:
     return matrix[:, run]
 
@@ -183,7 +192,12 @@ class Coefficients:
     metric: str
     eigenvalues: Floats | None = None
 
-    def __call__(self, run: slice) -> Floats:
+    @classmethod
+    def within(cls, space: Any, gallery: Floats, test: Floats, metric: str) -> "Coefficients":
+        """Those of a fitted space, with its eigenvalues if it has any."""
+        return cls(gallery, test, metric, getattr(space, "eigenvalues_", None))
+
+    def __call__(self, run: slice = slice(None)) -> Floats:
         return distances_between(self.gallery, self.test[run], self.metric, self.eigenvalues)
 
 
@@ -191,5 +205,4 @@ def identify(model: Any, gallery: FaceSet, test: FaceSet, metric: str = "mahalan
     """Name each test image after its nearest gallery image in the fitted model's face space."""
     check_metric(metric)
     known, probes = model.transform(gallery.images), model.transform(test.images)
-    eigenvalues = getattr(model, "eigenvalues_", None)
-    return Matches.from_columns(gallery, test, Coefficients(known, probes, metric, eigenvalues))
+    return Matches.from_columns(gallery, test, Coefficients.within(model, known, probes, metric))

@@ -51,6 +51,5 @@ def main() -> None:
     os.environ[SYNTAX] = "--"
     # Where JupyterLab has brought this optional package, nbformat spends a second to import it.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    commands(
-        prog_name="facepca", windows_expand_args=False
-    )  # a glob is ours to read, quoted or not
+    # A glob is ours to read, quoted or not.
+    commands(prog_name="facepca", windows_expand_args=False)

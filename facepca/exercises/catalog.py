@@ -18,9 +18,7 @@ class Exercise(NamedTuple):
     draw: Callable[[Case, Answer], Block] | None = None  # None where the message has the figures
     axis: str = ""  # what to add when a result has the wrong shape
     kinds: str = "iufc"  # of NumPy's types, those that a result may have
-    follows: int | None = (
-        None  # an exercise with several right answers, which are further arguments
-    )
+    follows: int | None = None  # an exercise whose several right answers are further arguments
 
     @property
     def name(self) -> str:

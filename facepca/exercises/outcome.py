@@ -27,13 +27,10 @@ def score(workbook: Workbook) -> Block:
 
 def learnt(Psi: Floats, U: Floats, train: FaceSet, enough: int, k: int) -> Block:
     """The average face and the first eigenfaces, with the K for 90% of the variance."""
-    first = U.T[:4].reshape(-1, *train.shape)
-    shown = [pictures.picture_of(Psi.reshape(train.shape)), *first]
-    labels = ["average", *(f"no. {place + 1}" for place in range(len(first)))]
     return paragraphs(
         figure(
             f"The average of the {len(train):,} training images, and their first eigenfaces.",
-            pictures.faces(shown, labels, signed=True),
+            pictures.average_and_basis(Psi.reshape(train.shape), U.T[:4]),
         ),
         f"The rank is {U.shape[1]:,}. More than 90% of the variance takes K = {enough:g}. We go "
         f"on with K = {k}.",

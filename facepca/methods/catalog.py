@@ -1,11 +1,13 @@
 """The built-in recognizers by name. A row here is all that a new one needs."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
+
+from sklearn.base import clone
 
 from facepca.base import unknown
 from facepca.eigenfaces import Eigenfaces
 from facepca.methods.discriminants import Fisherfaces, RegularisedFisherfaces
+from facepca.methods.features import Features
 from facepca.methods.kernels import KernelEigenfaces
 from facepca.methods.pixels import Pixels, RandomProjection, StandardPixels
 from facepca.methods.probabilistic import ProbabilisticPCA
@@ -21,111 +23,114 @@ from facepca.methods.views import ViewRecognizer
 class Method(NamedTuple):
     title: str
     description: str
-    make: Callable[[], Recognizer]
+    recognizer: Any  # never fitted itself: each use takes a copy
     developed_on: tuple[str, ...] = ()  # the sets that shaped it; named wherever its figures are
     notebook: str | None = None  # one of its own, in which case `methods` runs it only if asked
+    built_in: bool = True
+
+    @property
+    def metric(self) -> str | None:
+        """The name of its distance, unless it has one of its own."""
+        named = isinstance(self.recognizer, Recognizer | Features)
+        return self.recognizer.metric if named else None
 
 
 RECOGNIZERS: dict[str, Method] = {
-    "pixels": Method(
-        "pixels", "The grey levels as they are", lambda: Recognizer(Pixels(), "euclidean")
-    ),
+    "pixels": Method("pixels", "The grey levels as they are", Recognizer(Pixels(), "euclidean")),
     "correlation": Method(
         "correlation",
         "The grey levels, with each image's brightness and contrast taken out",
-        lambda: Recognizer(StandardPixels(), "cosine"),
+        Recognizer(StandardPixels(), "cosine"),
     ),
     "eigenfaces": Method(
         "eigenfaces",
         "Coefficients of the leading eigenfaces",
-        lambda: Recognizer(Eigenfaces(50, clip_to_rank=True), "mahalanobis"),
+        Recognizer(Eigenfaces(50, clip_to_rank=True), "mahalanobis"),
     ),
     "eigenfaces_euclidean": Method(
         "eigenfaces, Euclidean",
         "Coefficients of the leading eigenfaces",
-        lambda: Recognizer(Eigenfaces(50, clip_to_rank=True), "euclidean"),
+        Recognizer(Eigenfaces(50, clip_to_rank=True), "euclidean"),
     ),
     "without_first_three": Method(
         "without first three",
         "Eigenfaces from the fourth on",
-        lambda: Recognizer(LaterEigenfaces(), "euclidean"),
+        Recognizer(LaterEigenfaces(), "euclidean"),
     ),
     "linear_subspace": Method(
         "linear subspace",
         "A subspace for each subject, from that subject's gallery images",
-        lambda: SubspaceRecognizer(Pixels(), "euclidean"),
+        SubspaceRecognizer(Pixels(), "euclidean"),
     ),
     "fisherfaces": Method(
         "Fisherfaces",
         "PCA to M − c, then the c − 1 discriminants",
-        lambda: Recognizer(Fisherfaces(), "euclidean"),
+        Recognizer(Fisherfaces(), "euclidean"),
     ),
     "regularised_fisherfaces": Method(
         "regularised Fisher",
         "Discriminants with a shrunken within-subject scatter",
-        lambda: Recognizer(RegularisedFisherfaces(), "cosine"),
+        Recognizer(RegularisedFisherfaces(), "cosine"),
     ),
     "kernel_gaussian": Method(
         "Gaussian kernel",
         "Kernel PCA with a Gaussian kernel",
-        lambda: Recognizer(KernelEigenfaces("gaussian"), "euclidean"),
+        Recognizer(KernelEigenfaces("gaussian"), "euclidean"),
     ),
     "kernel_polynomial": Method(
         "polynomial kernel",
         "Kernel PCA with a quadratic kernel",
-        lambda: Recognizer(KernelEigenfaces("polynomial"), "euclidean"),
+        Recognizer(KernelEigenfaces("polynomial"), "euclidean"),
     ),
     "probabilistic_pca": Method(
         "probabilistic PCA",
         "Pixels whitened by a Gaussian model of the differences within subjects",
-        lambda: Recognizer(ProbabilisticPCA(), "euclidean"),
+        Recognizer(ProbabilisticPCA(), "euclidean"),
     ),
-    "ica": Method(
-        "ICA", "Independent components", lambda: Recognizer(IndependentComponents(), "cosine")
-    ),
+    "ica": Method("ICA", "Independent components", Recognizer(IndependentComponents(), "cosine")),
     "local_features": Method(
         "local features",
         "Local Feature Analysis at a sparse set of pixels",
-        lambda: Recognizer(LocalFeatures(), "cosine"),
+        Recognizer(LocalFeatures(), "cosine"),
     ),
     "random_projection": Method(
         "random projection",
         "Gaussian random directions",
-        lambda: Recognizer(RandomProjection(), "euclidean"),
+        Recognizer(RandomProjection(), "euclidean"),
     ),
     "view_based": Method(
         "view-based",
         "One eigenspace per view",
-        lambda: ViewRecognizer(Eigenfaces(20, clip_to_rank=True), "euclidean"),
+        ViewRecognizer(Eigenfaces(20, clip_to_rank=True), "euclidean"),
         notebook="views",
     ),
     "eigenfeatures": Method(
         "eigenfeatures",
         "Eigenspaces of the whole face, the eyes, the nose and the mouth",
-        lambda: Recognizer(Regions((WHOLE_FACE, *FEATURES.values())), "cosine"),
+        Recognizer(Regions((WHOLE_FACE, *FEATURES.values())), "cosine"),
         notebook="eigenfeatures",
     ),
     "patches": Method(
         "patches",
         "A 4 × 4 grid of eigenspaces, each with K eigenfaces",
-        lambda: Recognizer(Regions(grid(4, 4)), "cosine"),
+        Recognizer(Regions(grid(4, 4)), "cosine"),
         notebook="eigenfeatures",
     ),
     "tan_triggs": Method(
         "Tan and Triggs",
         "Fine detail, after the light is evened out",
-        lambda: Recognizer(TanTriggs(), "cosine"),
+        Recognizer(TanTriggs(), "cosine"),
         ("Extended Yale B",),
     ),
     "lbp": Method(
         "local binary patterns",
         "Histograms of local binary patterns in an 8 × 8 grid",
-        lambda: Recognizer(LocalBinaryPatterns(), "euclidean"),
+        Recognizer(LocalBinaryPatterns(), "euclidean"),
     ),
     "recommended": Method(
         "recommended",
         "Gabor magnitudes, whitened by what varies within a subject",
-        lambda: Recognizer(RecommendedSpace(), "cosine"),
+        Recognizer(RecommendedSpace(), "cosine"),
         ("ORL", "Extended Yale B", "LFW", "Caltech Faces"),
     ),
 }
@@ -135,7 +140,7 @@ def make_recognizer(name: str, **settings: Any) -> Recognizer:
     """A fresh recognizer. `settings` may give its `metric`, or any parameter of its space."""
     if not isinstance(name, str) or name not in RECOGNIZERS:
         raise unknown("recognizer", name, RECOGNIZERS)
-    recognizer = RECOGNIZERS[name].make()
+    recognizer = clone(RECOGNIZERS[name].recognizer)
     paths = {path.removeprefix("space__"): path for path in recognizer.get_params()}
     for setting in settings:
         if setting not in paths:

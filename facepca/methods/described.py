@@ -4,9 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image
 
-from facepca._images import checked_images
+from facepca._images import checked_images, resized
 from facepca._kernels import chunks
 from facepca._types import Floats, Pixels, Singles
 from facepca.methods.space import Space
@@ -51,6 +50,4 @@ def with_area(images: Pixels, area: int) -> Singles:
     """The images resampled to about `area` pixels, in their own proportions."""
     height, width = images.shape[1:]
     zoom = (area / (height * width)) ** 0.5
-    size = (max(8, round(width * zoom)), max(8, round(height * zoom)))
-    pictures = (Image.fromarray(image.astype(np.float32)) for image in images)
-    return np.stack([np.asarray(each.resize(size, Image.Resampling.BILINEAR)) for each in pictures])
+    return resized(images, (max(8, round(width * zoom)), max(8, round(height * zoom))))

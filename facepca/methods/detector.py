@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from facepca._images import resized
 from facepca._kernels import chunks
 from facepca._types import Floats, Singles
 from facepca.base import InputError
 from facepca.methods.discriminants import RegularisedFisherfaces
-from facepca.methods.windows import SIDE, describe_edges, inner_faces, random_patches, resized
+from facepca.methods.windows import SIDE, describe_edges, inner_faces, random_patches
 
 _FRAMINGS = (0.74, 0.87, 1.02)  # of the head's width: from the inner face to the whole head
 _HEADS = 400  # more add time and nothing else
@@ -88,7 +89,7 @@ class FaceDetector(BaseEstimator):
             zoom = side / SIDE
             size = (max(SIDE, int(width / zoom)), max(SIDE, int(height / zoom)))
             box = (0, 0, min(width, size[0] * zoom), min(height, size[1] * zoom))
-            views = sliding_window_view(resized(image, size, box), (SIDE, SIDE))
+            views = sliding_window_view(resized([image], size, box)[0], (SIDE, SIDE))
             places = np.mgrid[: views.shape[0] : _STRIDE, : views.shape[1] : _STRIDE].reshape(2, -1)
             for run in chunks(places.shape[1], 128):
                 tops, lefts = places[:, run]

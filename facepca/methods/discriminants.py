@@ -11,7 +11,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from facepca._types import Floats, Positions
 from facepca.base import InputError
 from facepca.eigenfaces import Eigenfaces
-from facepca.matching import unit_rows
+from facepca.matching import subject_means, unit_rows
 from facepca.methods.space import LinearSpace
 
 
@@ -60,10 +60,7 @@ class RegularisedFisherfaces(_Discriminants):
         if not 0 < self.shrinkage <= 1:
             raise InputError(f"shrinkage must be above 0 and at most 1, not {self.shrinkage!r}.")
         coefficients, codes = self._reduce(X, y, self.n_components)
-        m, k = coefficients.shape
-        sums = np.zeros((codes.max() + 1, k))
-        np.add.at(sums, codes, coefficients)
-        means = (sums / np.bincount(codes)[:, None])[codes]
+        (m, k), means = coefficients.shape, subject_means(coefficients, codes)
         between, within = (part.T @ part / m for part in (means, coefficients - means))
         # scikit-learn's LDA would shrink S_B too.
         shrunk = (1 - self.shrinkage) * within + self.shrinkage * within.trace() / k * np.eye(k)

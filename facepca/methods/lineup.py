@@ -14,32 +14,17 @@ from sklearn.base import BaseEstimator, clone
 from facepca.base import InputError, unknown
 from facepca.faces import FaceSet
 from facepca.methods.adapters import as_recognizer
-from facepca.methods.catalog import RECOGNIZERS
+from facepca.methods.catalog import RECOGNIZERS, Method
 from facepca.methods.features import Features
-from facepca.methods.recognizer import Recognizer
 
 # With few images the Mahalanobis distance magnifies noise, and nearly anything would beat it.
 USUAL_BASELINE = "eigenfaces_euclidean"
 
 
-class Rival(NamedTuple):
-    title: str
-    description: str
-    recognizer: Any
-    developed_on: tuple[str, ...] = ()
-    built_in: bool = False
-
-    @property
-    def metric(self) -> str | None:
-        """The name of its distance, unless it has one of its own."""
-        named = isinstance(self.recognizer, Recognizer | Features)
-        return self.recognizer.metric if named else None
-
-
 class Lineup(NamedTuple):
     """The methods by name, and the name of the one that the others are tested against."""
 
-    rivals: dict[str, Rival]
+    rivals: dict[str, Method]
     baseline: str
 
 
@@ -62,7 +47,7 @@ def line_up(
     else:
         entries = [(None, m) for m in (methods if isinstance(methods, list | tuple) else [methods])]
     given: dict[str, Any] = {}
-    rivals: dict[str, Rival] = {}
+    rivals: dict[str, Method] = {}
     vectors = None if features is None else Features.read(features)
 
     def add(method: Any, own_name: str | None = None) -> str:
@@ -90,12 +75,12 @@ def line_up(
     return Lineup(rivals, add(baseline))
 
 
-def _resolved(method: Any, vectors: Features | None, seed: int) -> tuple[str, Rival]:
+def _resolved(method: Any, vectors: Features | None, seed: int) -> tuple[str, Method]:
     if not isinstance(method, str | PurePath):
         last = method.steps[-1][1] if hasattr(method, "steps") else method
         name, found = type(getattr(last, "space", last)).__name__, method
     elif row := RECOGNIZERS.get(name := str(method)):
-        return name, Rival(row.title, row.description, row.make(), row.developed_on, True)
+        return name, row._replace(recognizer=clone(row.recognizer))
     elif name == "features":
         if vectors is None:
             raise InputError("The method features needs the parameter features: an .npz file.")
@@ -105,13 +90,13 @@ def _resolved(method: Any, vectors: Features | None, seed: int) -> tuple[str, Ri
     else:
         raise unknown("method", PurePath(name).name, [*RECOGNIZERS, "FILE.py:OBJECT"])
     if isinstance(found, Features):
-        return name, Rival(name, "Your features, computed elsewhere", found)
+        return name, Method(name, "Your features, computed elsewhere", found, built_in=False)
     try:
         recognizer = _seeded(as_recognizer(found), seed)
     except Exception as error:
         raise InputError(f"{name}: {in_words(error)}") from error
     kinds = [type(step).__name__ for _, step in getattr(found, "steps", [("", found)])]
-    return name, Rival(name, f"Your own: {', then '.join(kinds)}", recognizer)
+    return name, Method(name, f"Your own: {', then '.join(kinds)}", recognizer, built_in=False)
 
 
 def _seeded(recognizer: Any, seed: int) -> Any:

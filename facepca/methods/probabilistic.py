@@ -9,6 +9,7 @@ from sklearn.base import clone
 from facepca._types import Floats
 from facepca.base import InputError, whole
 from facepca.eigenfaces import Eigenfaces, Spectrum
+from facepca.matching import subject_means
 from facepca.methods.space import Space
 
 
@@ -81,5 +82,4 @@ def _spectrum(variation: Floats) -> Spectrum | None:
 def _within_subjects(rows: Floats, subjects: ArrayLike) -> Floats:
     """Each image less its subject's average, for subjects with more than one."""
     _, codes, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
-    groups = [rows[codes == code] for code in np.flatnonzero(sizes > 1)]
-    return np.vstack([group - group.mean(axis=0) for group in groups] or [rows[:0]])
+    return (rows - subject_means(rows, codes))[sizes[codes] > 1]

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from facepca._images import checked_images
 from facepca._types import Floats
 from facepca.base import InputError, count
-from facepca.matching import check_metric, column_chunks, distances_between, first_nearest
+from facepca.matching import Coefficients, check_metric, column_chunks, first_nearest
 from facepca.methods.pixels import Pixels
 
 
@@ -56,11 +56,14 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self._remember(self._points(X), labels_for(X, y))
 
+    def coefficients(self, X: ArrayLike) -> Coefficients:
+        """The gallery and these images in the space."""
+        check_is_fitted(self)
+        return Coefficients.within(self.space_, self.gallery_, self._points(X), self.metric)
+
     def distances(self, X: ArrayLike) -> Floats:
         """The (gallery, test) distances."""
-        check_is_fitted(self)
-        eigenvalues = getattr(self.space_, "eigenvalues_", None)
-        return distances_between(self.gallery_, self._points(X), self.metric, eigenvalues)
+        return self.coefficients(X)()
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The subject of each image's nearest gallery image."""
@@ -68,7 +71,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         images = checked_images(X, self.shape_, rows=True)
         parts = column_chunks(len(self.subjects_), len(images))
         nearest = [first_nearest(self.distances(images[run])) for run in parts]
-        return self.subjects_[np.concatenate(nearest or [np.empty(0, dtype=np.intp)])]
+        return self.subjects_[np.concatenate(nearest)]
 
     def _points(self, X: ArrayLike) -> Floats:
         return _vectors(self.space_.transform(X))

@@ -18,14 +18,14 @@ from scipy.ndimage import map_coordinates
 from facepca._kernels import chunks
 from facepca._types import Floats, Pixels, Positions, Singles
 from facepca.base import InputError
-from facepca.matching import unit_rows
+from facepca.matching import subject_means, unit_rows
 from facepca.methods import textures
 from facepca.methods.described import DescribedSpace, with_area
 from facepca.methods.gabor import gabor_features, mirrored, to_working_size
 from facepca.methods.recognizer import labels_for
 
 _IMAGES_AT_ONCE = 200
-_REAL_WEIGHT = 4  # of the scatter among a subject's photographs, against that among copies
+_REAL_WEIGHT = 4  # of the scatter among a subject's photographs, against that among versions
 _HALF_TRUST = 20  # the number of repeat photographs at which they get half of that weight
 _TOTAL_WEIGHT = 0.05  # of the scatter among all faces, so that no broad trait decides alone
 
@@ -34,7 +34,7 @@ class RecommendedSpace(DescribedSpace):
     """Vectors in which photographs of one person are close by cosine distance.
 
     What to ignore is learnt from each subject's photographs, and from mirrored, moved and
-    shadowed copies of every image, so one image per subject is enough.
+    shadowed versions of every image, so one image per subject is enough.
 
     Parameters
     ----------
@@ -61,12 +61,12 @@ class RecommendedSpace(DescribedSpace):
         mean = _symmetric(views[:, 0].mean(axis=0))
         features = (views[:, 0] - mean).reshape(n, -1)
 
-        within = features - (_sums(features, codes) / np.bincount(codes)[:, None])[codes]
+        within = features - subject_means(features, codes)
         within *= np.sqrt(_REAL_WEIGHT / (n - codes.max() - 1 + _HALF_TRUST))
         scatter = _products(np.vstack([within, features * np.sqrt(_TOTAL_WEIGHT / n)]))
         for run in chunks(n, _IMAGES_AT_ONCE):
-            among_copies = views[run] - _symmetric(views[run].mean(axis=1, keepdims=True))
-            scatter += _products(among_copies.reshape(-1, mean.size)) / (n * views.shape[1])
+            changes = views[run] - _symmetric(views[run].mean(axis=1, keepdims=True))
+            scatter += _products(changes.reshape(-1, mean.size)) / (n * views.shape[1])
 
         # Whatever happens to a face could as well happen to its mirror image.
         twin = mirrored(np.arange(mean.size).reshape(mean.shape)).ravel()
@@ -86,16 +86,16 @@ class RecommendedSpace(DescribedSpace):
         return np.hstack([unit_rows(whitened), self.detail_ * described["detail"]])
 
     def transform(self, X: ArrayLike) -> Floats:
-        """As `transform_described(describe(X))`, without the copies that only training needs."""
+        """As `transform_described(describe(X))`, without the versions that only training needs."""
         images = self._images(X)
         runs = chunks(len(images), _IMAGES_AT_ONCE)
-        described = (self._describe(images[run], with_copies=False) for run in runs)
+        described = (self._describe(images[run], altered=False) for run in runs)
         return np.vstack([self.transform_described(part) for part in described])
 
-    def _describe(self, images: Pixels, with_copies: bool = True) -> NDArray[Any]:
-        """Records of `views`, the Gabor features of the image and its copies, and `detail`."""
+    def _describe(self, images: Pixels, altered: bool = True) -> NDArray[Any]:
+        """Records of `views`, the Gabor features of each version of the image, and `detail`."""
         small = to_working_size(images)
-        views = np.stack([*map(gabor_features, copies(small) if with_copies else [small])], axis=1)
+        views = np.stack([*map(gabor_features, versions(small) if altered else [small])], axis=1)
         even = textures.normalize_light(with_area(images, textures.WORKING_AREA))
         detail = unit_rows(even[:, ::2, ::2].reshape(len(images), -1).astype(np.float64))
         fields = [("views", "f4", views.shape[1:]), ("detail", "f4", detail.shape[1:])]
@@ -104,7 +104,7 @@ class RecommendedSpace(DescribedSpace):
         return described
 
 
-def copies(faces: Singles) -> list[Singles]:
+def versions(faces: Singles) -> list[Singles]:
     """Working-size faces as they are, half in shadow, turned each way, and nodding each way."""
     width = faces.shape[2]
     shadow = np.where(np.arange(width) < width // 2, 0.4, 1).astype(np.float32)
@@ -136,19 +136,15 @@ def _moved(
 
 def _repeatability(detail: Singles, codes: Positions) -> float:
     """The mean cosine between images of one subject, less that between images of two."""
-    sums, sizes = _sums(detail, codes), np.bincount(codes)
+    sizes = np.bincount(codes)
     own_pairs, other_pairs = sizes @ (sizes - 1), len(codes) ** 2 - sizes @ sizes
     if not own_pairs or not other_pairs:
         return 0.0
-    own = (np.sum(sums**2) - np.sum(detail**2, dtype=np.float64)) / own_pairs
-    other = (np.sum(sums.sum(axis=0) ** 2) - np.sum(sums**2)) / other_pairs
+    means = subject_means(detail, codes)
+    together = sizes[codes] @ np.vecdot(means, means)  # the sum of all products within subjects
+    own = (together - np.sum(detail**2, dtype=np.float64)) / own_pairs
+    other = (np.sum(means.sum(axis=0) ** 2) - together) / other_pairs
     return max(0.0, float(own - other))
-
-
-def _sums(rows: Singles, codes: Positions) -> Floats:
-    """The sum of each subject's rows."""
-    starts = np.searchsorted(np.sort(codes), np.arange(codes.max() + 1))
-    return np.add.reduceat(rows[np.argsort(codes, kind="stable")], starts, dtype=np.float64)
 
 
 def _products(deviations: NDArray[Any]) -> Floats:

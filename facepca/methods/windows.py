@@ -1,12 +1,11 @@
 """Small square patches for detection: cutting them out, and describing their edges."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 from scipy.ndimage import gaussian_filter1d
 
+from facepca._images import resized
 from facepca._types import Singles
 from facepca.base import InputError
 
@@ -33,8 +32,8 @@ def inner_faces(
         error = rng.uniform(-0.035, 0.035, 3) * unit if rng else np.zeros(3)
         middle, half = centre + error[:2], framing * unit / 2 + error[2]
         padded = np.pad(head.astype(np.float32), margin, mode="edge")
-        patches.append(resized(padded, (SIDE, SIDE), (*(middle - half), *(middle + half))))
-    return np.array(patches)
+        patches.append(resized([padded], (SIDE, SIDE), (*(middle - half), *(middle + half))))
+    return np.concatenate(patches)
 
 
 def random_patches(
@@ -47,10 +46,6 @@ def random_patches(
     corners = rng.random((number, 2)) * (picture.size - sides[:, None])
     boxes = np.hstack([corners, corners + sides[:, None]]).tolist()
     return np.array([picture.resize((SIDE, SIDE), Image.Resampling.BILINEAR, box) for box in boxes])
-
-
-def resized(image: Singles, size: tuple[int, int], box: Any) -> Singles:
-    return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BILINEAR, box))
 
 
 def describe_edges(patches: ArrayLike) -> Singles:

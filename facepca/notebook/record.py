@@ -93,16 +93,8 @@ def _commit() -> str | None:
     if not ((root / ".git").exists() and (root / "notebooks").is_dir()):
         origin = json.loads(distribution("facepca").read_text("direct_url.json") or "{}")
         return origin.get("vcs_info", {}).get("commit_id")
-    command = [
-        "git",
-        "-C",
-        str(root),
-        "describe",
-        "--always",
-        "--dirty",
-        "--abbrev=40",
-        "--exclude=*",
-    ]
+    command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=40"]
+    command.append("--exclude=*")  # the commit itself, and never a tag
     try:
         return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
     except OSError:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
 from facepca._types import Floats, Pixels
-from facepca.base import InputError, count
+from facepca.base import InputError, check_rate, count
 from facepca.faces import FaceSet
 from facepca.matching import nearest_per_subject
 from facepca.photos.deciding import StandIns, leads
@@ -98,11 +97,7 @@ class Register:
 
         Reference people join a small gallery. Anyone in `unseen` is kept out of them.
         """
-        rate: Any = false_accept_rate
-        if not (isinstance(rate, Real) and 0 < float(rate) < 1):
-            raise InputError(
-                f"false_accept_rate must lie between 0 and 1, as 0.01 does; not {rate!r}."
-            )
+        rate = check_rate(false_accept_rate)
         require(gallery, 2, 1, "Telling people apart")
         framing, known, images = Framing.of(gallery), len(gallery.people), gallery.images
         number_of = {subject: number for number, subject in enumerate(gallery.people)}
@@ -114,7 +109,7 @@ class Register:
             raise InputError("`unseen` holds all of ORL's people, so none is left as a reference.")
         stand_ins = StandIns.held_out(recognizer, images, people, known, seed)
         trained = clone(recognizer).fit(images, people)
-        return cls(trained, gallery.subjects, framing, stand_ins, float(rate))
+        return cls(trained, gallery.subjects, framing, stand_ins, rate)
 
     @classmethod
     def around(cls, recognizer: Any) -> "Register":

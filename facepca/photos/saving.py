@@ -105,10 +105,8 @@ def _classes() -> dict[str, Any]:
     from sklearn.decomposition import KernelPCA
     from sklearn.preprocessing import KernelCenterer
 
-    found, pending = (
-        [Register, Framing, StandIns, Region, KernelPCA, KernelCenterer],
-        [BaseEstimator],
-    )
+    found = [Register, Framing, StandIns, Region, KernelPCA, KernelCenterer]
+    pending = [BaseEstimator]
     while pending:
         kind = pending.pop()
         pending += kind.__subclasses__()

@@ -54,12 +54,8 @@ def _model(model: Eigenfaces) -> list[str | Markup]:
     )
     if model.image_shape_ is None:
         return [text]
-    first = model.components_[: _SHOWN - 1].reshape(-1, *model.image_shape_)
-    average = pictures.picture_of(
-        model.mean_.reshape(model.image_shape_), model.standardize == "image"
-    )
-    labels = ["average", *(f"eigenface {n + 1}" for n in range(len(first)))]
-    return [text, pictures.faces([average, *first], labels, signed=True, columns=_SHOWN)]
+    average, first = model.mean_.reshape(model.image_shape_), model.components_[: _SHOWN - 1]
+    return [text, pictures.average_and_basis(average, first, (), model.standardize == "image")]
 
 
 @_parts.register

@@ -18,7 +18,7 @@ from facepca.report import pictures, words
 from facepca.report.blocks import Block, html, paragraphs
 from facepca.report.live import Upload
 from facepca.sources.listing import File
-from facepca.studies.evaluation import eigenfaces
+from facepca.studies.counts import eigenfaces
 from facepca.studies.splits import Split
 from facepca.studies.verification import Verification
 

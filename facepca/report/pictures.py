@@ -94,6 +94,22 @@ def basis(vectors: NDArray[Any], like: FaceSet, labels: Iterable[Label], columns
     return faces(vectors.reshape(-1, *like.shape), labels, signed=True, columns=columns)
 
 
+def average_and_basis(
+    average: NDArray[Any],
+    vectors: NDArray[Any],
+    examples: Sequence[NDArray[Any]] = (),
+    standardized: bool = False,
+) -> Block:
+    """A row of any examples, the average face and its first eigenfaces."""
+    shown = [*map(picture_of, examples), picture_of(average, standardized)]
+    labels = ["example"] * len(examples) + [
+        "average",
+        *(f"no. {n + 1}" for n in range(len(vectors))),
+    ]
+    row = [*shown, *vectors.reshape(-1, *average.shape)]
+    return faces(row, labels, signed=True, columns=max(5, len(row)))
+
+
 def subjects(images: FaceSet, people: Iterable[str]) -> Block:
     """A row of images for each of these subjects."""
     rows = []

@@ -1,8 +1,9 @@
 """Figures as words, so that every sentence of a report is computed from its run."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Collection, Iterable, Sequence, Sized
 from decimal import ROUND_HALF_UP, Decimal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +11,12 @@ from facepca._types import Mask
 from facepca.base import count, some
 from facepca.faces import FaceSet
 from facepca.report.blocks import Block, over
-from facepca.scores import Scores
+from facepca.scores import Interval, Scores
 from facepca.studies.splits import Split
 from facepca.studies.statistics import Comparison
+
+if TYPE_CHECKING:
+    from facepca.methods.catalog import Method
 
 METRICS = {
     "mahalanobis": "Mahalanobis",
@@ -65,14 +69,26 @@ def listing(items: Iterable[object]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
+def out_of(result: Scores) -> str:
+    """'71 of 80'."""
+    return f"{result.hits:,} of {result.total:,}"
+
+
 def tally(result: Scores) -> str:
     """'71 of 80 (88.8%)'."""
-    return f"{result.hits:,} of {result.total:,} ({percent(result.accuracy)})"
+    return f"{out_of(result)} ({percent(result.accuracy)})"
 
 
-def setup(k: int, metric: str | None) -> str:
-    """'50 eigenfaces and the Mahalanobis distance'."""
-    return count(k, "eigenface") + (f" and the {METRICS[metric]} distance" if metric else "")
+def extent(values: Collection[int]) -> str:
+    """'50', or '110 to 112' where the values differ; empty if there are none."""
+    return " to ".join(map(str, sorted({min(values), max(values)}))) if values else ""
+
+
+def setup(k: int | Collection[int], metric: str | None) -> str:
+    """'50 eigenfaces and the Mahalanobis distance', for one K or for those of several fits."""
+    ks = extent(k if isinstance(k, Collection) else [k])
+    distance = f" and the {METRICS[metric]} distance" if metric else ""
+    return f"{ks} eigenface{'s' * (ks != '1')}{distance}"
 
 
 def difference(comparison: Comparison) -> str:
@@ -86,14 +102,33 @@ def significance(comparison: Comparison) -> str:
     return "significant" if comparison.significant else "not significant"
 
 
-def too_few(comparison: Comparison) -> str:
-    """Why no difference can be significant; empty if one can."""
-    if comparison.interval != (-1, 1):
+def too_few(*family: Comparison) -> str:
+    """Why none of these differences can be significant; empty if one can."""
+    if {comparison.interval for comparison in family} != {(-1, 1)}:
         return ""
+    subjects = max(comparison.subjects for comparison in family)
     # From six subjects on, only a correction can put significance out of reach.
-    why = " after the correction for the number of comparisons" * (comparison.subjects >= 6)
-    subjects = count(comparison.subjects, "tested subject")
-    return f"With {subjects}, no difference can be significant{why}."
+    why = " after the correction for the number of comparisons" * (subjects >= 6)
+    return f"With {count(subjects, 'tested subject')}, no difference can be significant{why}."
+
+
+def against_chance(area: Interval) -> str:
+    """Whether a ROC area's 95% interval lies above 0.5, below it or around it."""
+    if area.low > 0.5:
+        return "better than chance"
+    return "worse than chance" if area.high < 0.5 else "not clearly different from chance"
+
+
+def developed_on(methods: Iterable["Method"]) -> str:
+    """The sets that shaped any of these methods; empty if none did."""
+    shaped = (method for method in methods if method.developed_on)
+    each = "; ".join(f"“{m.title}” was developed on {listing(m.developed_on)}" for m in shaped)
+    return each and f"The method {each}. A figure on such a set is likely to be a little high."
+
+
+def sentences(*parts: str) -> str:
+    """Those that are not empty, as one text."""
+    return " ".join(filter(None, parts))
 
 
 def accuracy_cell(result: Scores) -> Block:
@@ -109,7 +144,7 @@ def difference_cell(comparison: Comparison) -> Block:
 def of_split(faces: FaceSet, split: Split) -> str:
     """The protocol, the sizes of the three sets, and what it leaves out."""
     train, gallery, test = split
-    sentences = [
+    said = [
         f"The split is {split.how}. That gives {count(len(train), 'training image')}, "
         f"{count(len(gallery), 'gallery image')} and {count(len(test), 'test image')}."
     ]
@@ -119,24 +154,24 @@ def of_split(faces: FaceSet, split: Split) -> str:
         if short := [f"{who} ({sizes[who]})" for who in faces.people if sizes[who] < usual]:
             lack = "no " + role + " image" if usual == 1 else f"fewer than {usual} {role} images"
             shown = short if usual > 1 else [name.removesuffix(" (0)") for name in short]
-            sentences.append(f"With {lack}: {some(shown, 8)}.")
-    return " ".join([*sentences, left_out(split)]).strip()
+            said.append(f"With {lack}: {some(shown, 8)}.")
+    return sentences(*said, left_out(split))
 
 
 def left_out(split: Split) -> str:
     """What an accuracy on this split does not cover; empty if nothing."""
-    faces, sentences = split.faces, []
+    faces, said = split.faces, []
     if split.unused:
-        sentences.append(f"Not used: {split.unused:,} of the {len(faces):,} images.")
-    sentences.append(copies(split.test, split.copied))
+        said.append(f"Not used: {split.unused:,} of the {len(faces):,} images.")
+    said.append(copies(split.test, split.copied))
     enrolled = set(split.gallery.people)
     if absent := [who for who in split.used.people if who not in enrolled]:
         apart = int(np.isin(split.test.subjects, absent).sum())
-        sentences.append(
+        said.append(
             f"With no gallery image: {count(len(absent), 'subject')} ({some(absent, 3)})"
             + (f"; the accuracy leaves out their {count(apart, 'test image')}." if apart else ".")
         )
-    return " ".join(filter(None, sentences))
+    return sentences(*said)
 
 
 def cautions(matches: Scores) -> str:

@@ -39,6 +39,13 @@ def locked(out: Path | None) -> AbstractContextManager[Any]:
     return FileLock(Path(tempfile.gettempdir(), f"facepca-{name}.lock"))
 
 
+def make_ignored(folder: Path) -> None:
+    """Make a folder that will hold faces. If it is new or empty, git will ignore it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not any(folder.iterdir()):
+        (folder / ".gitignore").write_text("*\n")
+
+
 class Folder:
     def __init__(self, path: Path, source: Source) -> None:
         self.path, self._source = path, source
@@ -85,9 +92,7 @@ class Folder:
 
     def write(self, files: Mapping[str, bytes], reports: Mapping[str, Any]) -> None:
         """Put all the files in place, or none. What else the replaced reports had goes too."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        if not any(self.path.iterdir()):
-            (self.path / ".gitignore").write_text("*\n")
+        make_ignored(self.path)
         ledger = self._ledger()
         stale = [
             name
@@ -117,10 +122,9 @@ class Folder:
                         os.replace(*move)
                         moved.append(move)
         except BaseException as error:
+            # If even this fails, the stage stays, with the old files.
             for source, target in reversed(moved):
-                os.replace(
-                    target, source
-                )  # if even this fails, the stage stays, with the old files
+                os.replace(target, source)
             shutil.rmtree(stage)
             if not isinstance(error, OSError):
                 raise

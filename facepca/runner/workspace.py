@@ -1,5 +1,6 @@
 """The user's own copies of the notebooks, and JupyterLab on them."""
 
+import copy
 import hashlib
 import json
 import os
@@ -15,21 +16,18 @@ import nbformat
 
 from facepca.base import InputError, count
 from facepca.runner.catalog import Notebook, shipped
+from facepca.runner.folder import make_ignored
 from facepca.runner.kernels import environment
 
 _HERE = Path(__file__).parent
-_UPLOAD_BYTES = 2**28
 
 
 def copy_notebooks(folder: Path) -> Iterator[str]:
     """Copy the notebooks, and refresh older copies whose cells nobody has edited."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_ignored(folder)  # JupyterLab saves outputs into the notebooks
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    if not any(folder.iterdir()):
-        # JupyterLab saves outputs, and so faces, into the notebooks.
-        (folder / ".gitignore").write_text("*\n")
     copied = 0
     for notebook in shipped():
         target = folder / notebook.path.name
@@ -40,7 +38,7 @@ def copy_notebooks(folder: Path) -> Iterator[str]:
         else:
             yield f"Kept {target}, which is already there"
             continue
-        node = nbformat.from_dict(json.loads(notebook.path.read_bytes()))
+        node = copy.deepcopy(notebook.node)
         node.metadata.facepca.copied = _cells_digest(notebook.node)
         (staged := target.with_suffix(".new")).write_text(nbformat.writes(node) + "\n", "utf-8")
         staged.replace(target)
@@ -73,7 +71,6 @@ def lab(folder: Path, arguments: Sequence[str]) -> int:
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
-        f"--ServerApp.tornado_settings={ {'websocket_max_message_size': _UPLOAD_BYTES} }",
     ]
     if os.name == "posix":
         # A terminal's login shell may reset PATH, so it is a plain one.

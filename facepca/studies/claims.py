@@ -1,14 +1,13 @@
 """The published claims on PCA and random projection, each as effects that can be measured."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import partial
 from typing import Any, NamedTuple
 
-from facepca.scores import LEVEL, Interval, Scores
+from facepca.scores import Interval, Scores
 from facepca.studies.projection import MAHALANOBIS, ONE, PCA, VOTE, ProjectionStudy
-from facepca.studies.statistics import Comparison, differences, paired_test
+from facepca.studies.statistics import Comparison, compare_all
 
 _CLOSE = 0.05  # what "close" is taken to mean
 _LEAD = 0.01  # the least lead that the paper reports
@@ -146,18 +145,9 @@ def judge(study: ProjectionStudy, seed: int = 0) -> list[Claim]:
     The intervals and p-values are corrected for the number of differences, as in `compare_all`.
     """
     parts = [list(parts_of(study)) if study.panels else [] for parts_of, _ in _CLAIMS.values()]
-    family = {part.sides for own in parts for part in own}
-    found = {sides: _measured(sides, len(family), seed) for sides in family}
+    family = list({part.sides for own in parts for part in own})
+    found = dict(zip(family, compare_all(family, seed), strict=True))
     return [
         Claim(statement, tuple(part.effect(found[part.sides]) for part in own), needs)
         for (statement, (_, needs)), own in zip(_CLAIMS.items(), parts, strict=True)
     ]
-
-
-def _measured(sides: tuple[Scores, ...], family: int, seed: int) -> Comparison:
-    """As `compare`, with subjects weighted by their test images, for two sides or for four."""
-    gap, less = differences(*sides[:2]), differences(*sides[2:]) if sides[2:] else {}
-    sizes = Counter(subject for side in sides for subject in side.subjects.tolist())
-    changes, weights = [gap[who] - less.get(who, 0) for who in gap], [sizes[who] for who in gap]
-    found = paired_test(changes, weights, seed, LEVEL / family)
-    return found._replace(p_value=min(1.0, found.p_value * family))

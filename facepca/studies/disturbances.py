@@ -1,7 +1,7 @@
 """Ways to spoil test images by a known amount, and the real conditions that some data labels."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
@@ -12,7 +12,6 @@ from scipy import ndimage
 
 from facepca.base import InputError, unknown
 from facepca.faces import FaceSet, natural_key
-from facepca.matching import Matches
 from facepca.methods.regions import Region
 from facepca.studies.splits import Roles, generator
 
@@ -88,11 +87,6 @@ def cover(faces: FaceSet, region: Region) -> FaceSet:
     images = faces.images.copy()
     region.of(images)[:] = 0
     return replace(faces, images=images)
-
-
-def retest(recognizer: Any, gallery: FaceSet, tests: Iterable[FaceSet]) -> list[Matches]:
-    """A fitted recognizer's matches on several sets of test images."""
-    return [Matches.from_distances(gallery, t, recognizer.distances(t.images)) for t in tests]
 
 
 def conditions(faces: FaceSet, most: int = 12) -> Iterator[tuple[str, FaceSet, dict[str, FaceSet]]]:

@@ -1,7 +1,7 @@
 """Running a recognizer, ours or anybody's, on one split or on many."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,82 +10,16 @@ import numpy as np
 from sklearn.base import clone
 
 from facepca._progress import progress
-from facepca.base import InputError, setting
-from facepca.eigenfaces import Eigenfaces, count_asked_for
+from facepca.base import InputError
+from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet
-from facepca.matching import Coefficients, Matches, check_metric, identify
+from facepca.matching import Coefficients, Matches, subject_means
 from facepca.methods.adapters import as_recognizer
 from facepca.methods.features import Features
 from facepca.methods.recognizer import Recognizer
 from facepca.scores import Scores
-from facepca.studies.shortcuts import Matcher, kept, shortcut
+from facepca.studies.shortcuts import Matcher, Outcome, kept, shortcut
 from facepca.studies.splits import Roles, Split
-
-USUAL_COUNTS = (5, 10, 20, 30, 40, 50)
-
-
-def eigenfaces(
-    n_components: float | None, standardize: str | None = None, usual: int = 50
-) -> Eigenfaces:
-    """The rule for K: None is the usual K, or the rank if less; more than the rank is refused."""
-    if n_components is None:
-        return Eigenfaces(usual, standardize, clip_to_rank=True)
-    return Eigenfaces(n_components, standardize)
-
-
-def nested_models(
-    train: FaceSet,
-    counts: Sequence[float] | None,
-    standardize: str | None = None,
-    usual: Sequence[int] = USUAL_COUNTS,
-) -> dict[int, Eigenfaces]:
-    """Eigenfaces for each K or fraction, by rising K, from one fit. None follows the rule for K."""
-    if counts is not None and not len(counts):
-        raise InputError("component_counts is empty; give values of K, such as [10, 20].")
-    try:
-        wanted = [count_asked_for(k) for k in counts or usual]
-    except InputError as error:
-        raise InputError(
-            "Each of component_counts must be a whole number of at least 1, or a fraction of the "
-            f"variance such as 0.9; they are {counts!r}."
-        ) from error
-    most = None if None in wanted else max(filter(None, wanted))
-    largest = Eigenfaces(most, standardize, clip_to_rank=True).fit(train.images)
-    rank = largest.n_components_
-    if counts is None:
-        counts = usual_counts(usual, rank)
-    check_counts(counts, rank, len(train))
-    models = sorted(map(largest.truncated, counts), key=lambda model: model.n_components_)
-    return {model.n_components_: model for model in models}
-
-
-def identify_nested(
-    models: Mapping[int, Eigenfaces], gallery: FaceSet, test: FaceSet, metric: str = "mahalanobis"
-) -> dict[int, Matches]:
-    """`identify` with each of `nested_models`, from one projection."""
-    largest = models[max(models)]
-    z, y = largest.transform(gallery.images), largest.transform(test.images)
-    parts = {
-        k: (z[:, :k], y[:, :k], check_metric(metric), m.eigenvalues_) for k, m in models.items()
-    }
-    return {k: Matches.from_columns(gallery, test, Coefficients(*parts[k])) for k in models}
-
-
-def usual_counts(usual: Sequence[int], rank: int) -> list[int]:
-    """The usual values of K; where they pass the rank, as many again spread up to it."""
-    if max(usual) <= rank:
-        return list(usual)
-    return np.unique(np.ceil(np.multiply(usual, rank) / max(usual))).astype(int).tolist()
-
-
-def check_counts(counts: Sequence[float], rank: int, images: int) -> None:
-    if max(counts) > rank:
-        fitting = ",".join(map(str, usual_counts(USUAL_COUNTS[::2], rank)))
-        raise InputError(
-            f"component_counts reaches {max(counts)}, above the rank: {images} training images "
-            f"give {rank} eigenfaces. Choose values from 1 to {rank}, as in "
-            f"{setting('component_counts', fitting)}."
-        )
 
 
 def fitted(recognizer: Any, train: FaceSet, gallery: FaceSet) -> Any:
@@ -113,7 +47,14 @@ def fit_and_match(
         columns = Coefficients(known, probes, recognizer.metric)
         return recognizer, Matches.from_columns(gallery, test, columns)
     ready = fitted(recognizer, train, gallery)
-    return ready, Matches.from_distances(gallery, test, ready.distances(test.images))
+    return ready, retest(ready, gallery, [test])[0]
+
+
+def retest(recognizer: Any, gallery: FaceSet, tests: Iterable[FaceSet]) -> list[Matches]:
+    """A fitted recognizer's matches on several sets of test images."""
+    if type(recognizer) is Recognizer:  # these keep their metric, and need no whole matrix
+        return [Matches.from_columns(gallery, t, recognizer.coefficients(t.images)) for t in tests]
+    return [Matches.from_distances(gallery, t, recognizer.distances(t.images)) for t in tests]
 
 
 def evaluate(recognizer: Any, faces: FaceSet, splits: Iterable[Roles]) -> Scores:
@@ -133,7 +74,7 @@ def matcher(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matcher
     """The quickest way from one of these splits to the K that it keeps, and its matches."""
     quickly = shortcut(recognizer, faces, splits)
 
-    def run(split: Split) -> tuple[int | None, Matches]:
+    def run(split: Split) -> Outcome:
         if quickly:
             with suppress(InputError):  # only the images themselves can settle a refusal
                 return quickly(split)
@@ -145,17 +86,11 @@ def matcher(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matcher
 
 def experiments(
     model: Eigenfaces, splits: Sequence[Split], metric: str = "mahalanobis"
-) -> Iterator[tuple[int, Matches]]:
+) -> Iterator[Outcome]:
     """For each of these splits of one set: the K that a fit of `model` keeps, and its matches."""
-    faces, roles = splits[0].faces, [split.roles for split in splits]
-    quick = splits[0].used is faces and shortcut(Recognizer(model, metric), faces, roles)
-    for split in splits:
-        if quick:
-            k, matches = quick(split)
-            yield k or 0, matches
-        else:
-            learnt = clone(model).fit(split.train.images)
-            yield learnt.n_components_, identify(learnt, split.gallery, split.test, metric)
+    # Later protocols keep to the images in use, and could not share work that was done for all.
+    shared = [split.roles for split in splits if split.used is split.faces]
+    return map(matcher(Recognizer(model, metric), splits[0].faces, shared), splits)
 
 
 def identify_by_class_mean(
@@ -163,12 +98,11 @@ def identify_by_class_mean(
 ) -> Matches:
     """As `identify`, but against the mean of each subject's coefficients."""
     images, groups = gallery.images, gallery.by_subject.values()
-    coefficients = model.transform(images)
-    means = np.array([coefficients[group].mean(axis=0) for group in groups])
+    firsts = [group[0] for group in groups]
+    means = subject_means(model.transform(images), gallery.subjects)[firsts]
     averages = np.array([images[group].mean(axis=0).astype(images.dtype) for group in groups])
-    subjects = replace(gallery[[group[0] for group in groups]], images=averages)
-    eigenvalues = getattr(model, "eigenvalues_", None)
-    columns = Coefficients(means, model.transform(test.images), metric, eigenvalues)
+    subjects = replace(gallery[firsts], images=averages)
+    columns = Coefficients.within(model, means, model.transform(test.images), metric)
     return Matches.from_columns(subjects, test, columns)
 
 

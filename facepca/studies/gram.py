@@ -6,7 +6,7 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.linalg.lapack import dlasd4, dpstrf
+from scipy.linalg.lapack import dlasd4
 
 from facepca._kernels import Deviations, average, chunks, recentre, submatrix
 from facepca._spectrum import largest_eigenpairs
@@ -39,10 +39,8 @@ class Gram:
         if faces not in _latest or _latest[faces][0] != key:
             _latest.clear()
             rows = standardize_images(rows) if per_image else rows
-            _latest[faces] = (
-                key,
-                cls(Deviations(rows, average(rows)).face_products(), rows.shape[1]),
-            )
+            products = Deviations(rows, average(rows)).face_products()
+            _latest[faces] = key, cls(products, rows.shape[1])
         return _latest[faces][1]
 
     def fit(self, model: Eigenfaces, train: Positions) -> tuple[Floats, Floats]:
@@ -78,12 +76,8 @@ class Gram:
         eigenvalue of such a matrix in O(n), where a new decomposition would take O(n³).
         """
         n, k = len(self.products), count_asked_for(model.n_components)
-        if (
-            len(np.unique(train)) != n - 1
-            or len(train) != n - 1
-            or k is None
-            or k >= len(self._axes[0])
-        ):
+        one_out = len(np.unique(train)) == len(train) == n - 1
+        if not one_out or k is None or k >= len(self._axes[0]):
             return None
         mu, points = self._axes
         x = points[n * (n - 1) // 2 - train.sum()]
@@ -100,18 +94,3 @@ class Gram:
             if not (sure and abs(axes @ axes.T - np.eye(k)).max() < 1e-9):
                 return None
         return points @ axes.T + axes @ x / (n - 1), values / (n - 1)
-
-
-def rotated(faces: FaceSet) -> Floats:
-    """The faces turned about the origin, so that n of them need at most n coordinates.
-
-    Every length and angle stays, so a method that sees nothing else gives the same distances.
-    """
-    rows = faces.images.reshape(len(faces), -1)
-    mean = average(rows)
-    along = Deviations(rows, mean).project(mean[None]) + mean @ mean / 2
-    products = Gram.of(faces).products + along
-    products += along.T  # now about the origin
-    rounding = 10 * rows.shape[1] * EPSILON * products.diagonal().max()
-    factor, order, rank, _ = dpstrf(products.T, tol=rounding, lower=True, overwrite_a=True)
-    return np.tril(factor)[np.argsort(order), : max(rank, 1)]

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from facepca.base import InputError
+from facepca.base import InputError, check_rate
 from facepca.faces import FaceSet
 from facepca.scores import Interval
 from facepca.studies.evaluation import match
@@ -31,11 +30,7 @@ class Intruders:
         cls, trial: Trial, metric: str, false_accept_rate: float, seed: int = 0
     ) -> "Intruders | None":
         """The split's own intruders, else held-out subjects; None if too few can be spared."""
-        if not isinstance(false_accept_rate, Real) or not 0 < false_accept_rate < 1:
-            raise InputError(
-                "false_accept_rate must lie between 0 and 1, as 0.01 does; not "
-                f"{false_accept_rate!r}."
-            )
+        check_rate(false_accept_rate)
         (train, gallery, test), recognizer = trial.split, trial.recognizer(metric)
         real = not np.isin(test.subjects, gallery.subjects).all()
         try:

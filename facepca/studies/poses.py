@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facepca._selectors import Selector
-from facepca._types import Mask
 from facepca.base import InputError
 from facepca.faces import FaceSet, natural_key
 from facepca.methods.views import estimate_views
@@ -54,7 +53,9 @@ def split_for_views(
         if not tested.any():
             raise InputError(f"known={known!r} takes every image; leave some to be tested.")
         how = f"as given: {known} for both training and the gallery"
-        return _roles(chosen, tested).of(faces, "given", how + f", test {test}" * bool(test))
+        return Roles.where((chosen, chosen, tested)).of(
+            faces, "given", how + f", test {test}" * bool(test)
+        )
     usual = faces.split(train, gallery, test, protocol=protocol, seed=seed)
     given = protocol != "auto" or any(s is not None for s in (train, gallery, test))
     if given or usual.protocol not in ("assignment", "random"):
@@ -62,7 +63,7 @@ def split_for_views(
     plain = np.isin(faces.conditions.get("expression", np.empty(0)), ("neutral", "happy"))
     if plain.any() and supports(faces[plain], 2, 1) and not plain.all():
         how = "by expression: the neutral and happy images train and enrol; the others are tested"
-        return _roles(plain, ~plain).of(faces, "expression", how)
+        return Roles.where((plain, plain, ~plain)).of(faces, "expression", how)
     rng = generator(seed)
     hands = [np.array_split(rng.permutation(group), 2) for group in shots_by_subject(faces)]
     first, second = zip(*hands, strict=True)
@@ -71,10 +72,6 @@ def split_for_views(
         "are tested"
     )
     return dealt(faces, (first, first, second)).of(faces, "halves", how)
-
-
-def _roles(known: Mask, test: Mask) -> Roles:
-    return Roles(*map(np.flatnonzero, (known, known, test)))
 
 
 def view_confusion(test: FaceSet, picked: NDArray[Any]) -> dict[str, dict[str, int]]:

@@ -21,7 +21,7 @@ from facepca.matching import distances_between, first_nearest, nearest_per_subje
 from facepca.methods.pixels import RandomProjection
 from facepca.scores import Scores
 from facepca.studies.coordinates import coordinates
-from facepca.studies.evaluation import check_counts, usual_counts
+from facepca.studies.counts import check_counts, usual_counts
 from facepca.studies.splits import Roles, generator, repeats_for, require, shots_by_subject
 
 VOTERS = 5

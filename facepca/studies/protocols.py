@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from facepca._selectors import Selector
-from facepca._types import Mask
 from facepca.base import InputError, count, setting, some, unknown
 from facepca.faces import FaceSet
 from facepca.studies import splits
@@ -27,10 +26,6 @@ class _Plan(NamedTuple):
     at_random: bool = False
 
 
-def _chosen(masks: Sequence[Mask]) -> Roles:
-    return Roles(*map(np.flatnonzero, masks))
-
-
 def _own(faces: FaceSet) -> _Plan | None:
     labels = [label or "" for label in faces.conditions.get("split", ())]
     train, gallery, test = (
@@ -44,7 +39,7 @@ def _own(faces: FaceSet) -> _Plan | None:
         return None
     named = (some(dict.fromkeys(np.array(labels)[mask].tolist())) for mask in masks)
     how = "the set's own: training from {}, the gallery from {} and the test from {}".format(*named)
-    return _Plan("own", how, _chosen(masks))
+    return _Plan("own", how, Roles.where(masks))
 
 
 def _yale_b(faces: FaceSet) -> _Plan | None:
@@ -59,13 +54,13 @@ def _yale_b(faces: FaceSet) -> _Plan | None:
     how = (
         "Extended Yale B's: subset 1, lit from the front, trains and enrols; the others are tested"
     )
-    return _Plan("yale_b", how, _chosen((frontal, frontal, ~frontal)))
+    return _Plan("yale_b", how, Roles.where((frontal, frontal, ~frontal)))
 
 
 def _by_numbers(faces: FaceSet, selectors: Sequence[str]) -> _Plan:
     masks = [faces.choose(s, role) for s, role in zip(selectors, Roles._fields, strict=True)]
     how = "the assignment's: images {} train, {} are the gallery and {} are tested"
-    return _Plan("assignment", how.format(*selectors), _chosen(masks))
+    return _Plan("assignment", how.format(*selectors), Roles.where(masks))
 
 
 def _numbered_to_ten(faces: FaceSet) -> _Plan | None:

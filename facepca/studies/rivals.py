@@ -11,18 +11,18 @@ import numpy as np
 from facepca._progress import progress
 from facepca._types import Floats
 from facepca.base import InputError
-from facepca.faces import FaceSet, natural_key
-from facepca.matching import Matches
-from facepca.methods.lineup import Lineup, Rival, in_words
+from facepca.faces import FaceSet
+from facepca.methods.catalog import Method
+from facepca.methods.lineup import Lineup, in_words
 from facepca.scores import Scores, scores
-from facepca.studies.evaluation import fit_and_match, fitted, matcher
+from facepca.studies.evaluation import fit_and_match, fitted, matcher, retest
 from facepca.studies.schedule import Schedule
 from facepca.studies.shortcuts import Matcher, kept
-from facepca.studies.splits import Split
+from facepca.studies.splits import Split, by_label
 from facepca.studies.statistics import Comparison, compare_all
 
 
-class Trial(NamedTuple):
+class Result(NamedTuple):
     """One method on one test."""
 
     scores: Scores | None
@@ -34,15 +34,15 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """Each method's trial on each test, and its difference from the baseline."""
+    """Each method's result on each test, and its difference from the baseline."""
 
     lineup: Lineup
-    trials: dict[Any, dict[str, Trial]]  # by test, then by method
+    results: dict[Any, dict[str, Result]]  # by test, then by method
     seed: int = 0
 
     def scores(self, test: Any) -> dict[str, Scores]:
         """Those of the methods that could run."""
-        return {name: t.scores for name, t in self.trials[test].items() if t.scores is not None}
+        return {name: t.scores for name, t in self.results[test].items() if t.scores is not None}
 
     def best(self, test: Any) -> list[str]:
         """The method with the most right names, and any that tie with it."""
@@ -53,7 +53,7 @@ class Standings:
     def gains(self) -> dict[Any, dict[str, Comparison]]:
         """Each method minus the baseline, corrected for the number of methods in that test."""
         gains = {}
-        for test in self.trials:
+        for test in self.results:
             others = self.scores(test)
             base = others.pop(self.lineup.baseline, None)
             pairs = [] if base is None else [(one, base) for one in others.values()]
@@ -64,30 +64,30 @@ class Standings:
         """For a record: a row for each method and test, with the test under `key`."""
         return [
             {"method": name, key: test, **found.summary()}
-            | {"n_components": max(self.trials[test][name].kept, default=None)}
+            | {"n_components": max(self.results[test][name].kept, default=None)}
             | {"metric": self.lineup.rivals[name].metric, "gain": self.gains[test].get(name)}
-            for test in self.trials
+            for test in self.results
             for name, found in self.scores(test).items()
         ]
 
     @property
     def refusals(self) -> dict[str, str]:
         """Why each method that missed a test could not run."""
-        each = (item for found in self.trials.values() for item in found.items())
-        return {name: trial.refusal for name, trial in each if trial.refusal}
+        each = (item for found in self.results.values() for item in found.items())
+        return {name: result.refusal for name, result in each if result.refusal}
 
 
 def contest(lineup: Lineup, schedule: Schedule, seed: int = 0) -> Standings:
     """Every method on every split of the schedule."""
     faces, every = schedule.faces, [r for splits in schedule.tests.values() for r in splits]
 
-    def trial(rival: Rival, shared: Callable[[], Matcher], test: Any) -> Trial:
-        splits, ks, found, first = schedule.tests[test], set(), [], Trial(None)
+    def result(rival: Method, shared: Callable[[], Matcher], test: Any) -> Result:
+        splits, ks, found, first = schedule.tests[test], set(), [], Result(None)
         if test == schedule.main:
             split, started = splits[0].of(faces), time.perf_counter()
             ready, matches = fit_and_match(rival.recognizer, *split)
             seconds = time.perf_counter() - started
-            first = Trial(None, seconds=seconds, basis=_basis(ready, faces))
+            first = Result(None, seconds=seconds, basis=_basis(ready, faces))
             splits, ks, found = splits[1:], {kept(ready)}, [scores(matches)]
         for roles in progress(splits, f"Splits for {rival.title}"):
             k, matches = shared()(roles.of(faces))
@@ -95,32 +95,29 @@ def contest(lineup: Lineup, schedule: Schedule, seed: int = 0) -> Standings:
             found.append(scores(matches))
         return first._replace(scores=Scores.join(found), kept=tuple(sorted(filter(None, ks))))
 
-    trials: dict[Any, dict[str, Trial]] = {test: {} for test in schedule.tests}
+    results: dict[Any, dict[str, Result]] = {test: {} for test in schedule.tests}
     for name, rival in progress(lineup.rivals.items(), "Comparing methods"):
         shared = cache(partial(matcher, rival.recognizer, faces, every))
         for test in schedule.tests:
-            trials[test][name] = _attempt(rival, partial(trial, rival, shared, test))
-    return checked(Standings(lineup, trials, seed), schedule.main)
+            results[test][name] = _attempt(rival, partial(result, rival, shared, test))
+    return checked(Standings(lineup, results, seed), schedule.main)
 
 
 def by_condition(standings: Standings, split: Split | None) -> dict[str, Standings]:
     """The standings on one split, taken apart by each kind of label that its test images have."""
     if split is None:
         return {}
-    (trials,), found = standings.trials.values(), {}
+    ((test, results),), found = standings.results.items(), {}
     tested = split.test[np.isin(split.test.subjects, split.gallery.subjects)]
-    for kind, labels in tested.labels.items():
-        values = sorted(set(labels.tolist()) - {None}, key=natural_key)
-        if kind not in ("subject", "split") and 2 <= len(values) <= 12:
-            parts = {
-                value: {
-                    name: one._replace(scores=one.scores.where(labels == value))
-                    for name, one in trials.items()
-                    if one.scores is not None
-                }
-                for value in values
+    for kind, groups in by_label(tested).items():
+        parts = {
+            label: {
+                n: results[n]._replace(scores=s.where(own))
+                for n, s in standings.scores(test).items()
             }
-            found[kind] = replace(standings, trials=parts)
+            for label, own in groups.items()
+        }
+        found[kind] = replace(standings, results=parts)
     return found
 
 
@@ -131,7 +128,7 @@ def condition_rows(
     return [{kind: key, **row} for key, standings in found.items() for row in standings.rows(test)]
 
 
-class Panel:
+class Contestants:
     """Methods that learn once from `train` and enrol `gallery`, to be given many test sets."""
 
     def __init__(self, lineup: Lineup, train: FaceSet, gallery: FaceSet, seed: int = 0) -> None:
@@ -143,22 +140,22 @@ class Panel:
 
     def test(self, tests: Mapping[Any, FaceSet]) -> Standings:
         """Every method on each of these sets of test images."""
-        trials = {test: self._trials(tests[test]) for test in progress(tests, "Testing methods")}
-        return Standings(self.lineup, trials, self.seed)
+        results = {test: self._results(tests[test]) for test in progress(tests, "Testing methods")}
+        return Standings(self.lineup, results, self.seed)
 
-    def _trials(self, test: FaceSet) -> dict[str, Trial]:
-        def trial(ready: Any) -> Trial:
-            if isinstance(ready, Trial):
+    def _results(self, test: FaceSet) -> dict[str, Result]:
+        def result(ready: Any) -> Result:
+            if isinstance(ready, Result):
                 return ready
-            matches = Matches.from_distances(self.gallery, test, ready.distances(test.images))
-            return Trial(scores(matches), kept=tuple(filter(None, [kept(ready)])))
+            matches = retest(ready, self.gallery, [test])[0]
+            return Result(scores(matches), kept=tuple(filter(None, [kept(ready)])))
 
         rivals = self.lineup.rivals
-        return {n: _attempt(rivals[n], partial(trial, ready)) for n, ready in self.fitted.items()}
+        return {n: _attempt(rivals[n], partial(result, ready)) for n, ready in self.fitted.items()}
 
 
-def pooled(each: Iterable[dict[str, Trial]]) -> dict[str, Trial]:
-    """The trials of several tests as those of one. A method that missed any keeps its refusal."""
+def pooled(each: Iterable[dict[str, Result]]) -> dict[str, Result]:
+    """The results of several tests as those of one. A method that missed any keeps its refusal."""
     tests, joined = list(each), {}
     for name, first in tests[0].items():
         refused = [found[name] for found in tests if found[name].refusal]
@@ -167,19 +164,19 @@ def pooled(each: Iterable[dict[str, Trial]]) -> dict[str, Trial]:
     return joined
 
 
-def _attempt(rival: Rival, work: Callable[[], Any]) -> Any:
-    """What the work gives, or a trial that says why the method cannot run."""
+def _attempt(rival: Method, work: Callable[[], Any]) -> Any:
+    """What the work gives, or a result that says why the method cannot run."""
     try:
         return work()
     except Exception as error:
         if rival.built_in and not isinstance(error, InputError):
             raise  # a fault of ours
-        return Trial(None, in_words(error))
+        return Result(None, in_words(error))
 
 
 def checked(standings: Standings, test: Any) -> Standings:
     if not standings.scores(test):
-        reasons = dict.fromkeys(trial.refusal for trial in standings.trials[test].values())
+        reasons = dict.fromkeys(result.refusal for result in standings.results[test].values())
         raise InputError(" ".join(["None of the methods can run.", *map(str, reasons)]))
     return standings
 

@@ -17,7 +17,8 @@ from facepca.matching import Coefficients, Matches, check_metric
 from facepca.methods.described import DescribedSpace
 from facepca.methods.recognizer import Recognizer
 from facepca.methods.subspaces import SubspaceRecognizer
-from facepca.studies.gram import MOST_IMAGES, Gram, rotated
+from facepca.studies.coordinates import rotated
+from facepca.studies.gram import MOST_IMAGES, Gram
 from facepca.studies.splits import Roles, Split
 
 Outcome: TypeAlias = tuple[int | None, Matches]  # K, where the method has one, and the matches
@@ -44,7 +45,7 @@ def shortcut(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matche
         pairs = sum(len(roles.gallery) * len(roles.test) for roles in splits)
         if not _learns(space) and n <= _MOST_SQUARED and pairs > n * n / 2:
             ready = clone(recognizer).fit(faces.images, faces.subjects)
-            every = Coefficients(ready.gallery_, ready.gallery_, metric)(slice(None))
+            every = Coefficients(ready.gallery_, ready.gallery_, metric)()
             return partial(_from_distances, kept(ready), every)
         if hasattr(space, "describe"):
             return partial(_from_descriptions, space, metric, space.describe(faces.images))
@@ -74,7 +75,7 @@ def _from_distances(k: int | None, every: Floats, split: Split) -> Outcome:
 def _from_descriptions(space: Any, metric: str, described: NDArray[Any], split: Split) -> Outcome:
     learnt = clone(space).fit_described(described[split.roles.train], split.train.subjects)
     known, probes = (learnt.transform_described(described[part]) for part in split.roles[1:])
-    columns = Coefficients(known, probes, metric, getattr(learnt, "eigenvalues_", None))
+    columns = Coefficients.within(learnt, known, probes, metric)
     return kept(learnt), Matches.from_columns(split.gallery, split.test, columns)
 
 

@@ -25,6 +25,10 @@ class Roles(NamedTuple):
     gallery: Positions
     test: Positions
 
+    @classmethod
+    def where(cls, masks: Iterable[Mask]) -> "Roles":
+        return cls(*map(np.flatnonzero, masks))
+
     def of(self, faces: FaceSet, protocol: str = "given", how: str = "") -> "Split":
         """The checked split. Every protocol passes through here."""
         for role, known in (("the gallery", self.gallery), ("training", self.train)):
@@ -142,7 +146,7 @@ def shots_by_subject(faces: FaceSet, among: Mask | None = None) -> list[Position
 def dealt(faces: FaceSet, hands: Iterable[Iterable[Positions]], among: Mask | None = None) -> Roles:
     """Roles from three hands of shots: each image goes where its shot went."""
     masks = (np.isin(faces.shots, np.concatenate(list(hand))) for hand in hands)
-    return Roles(*(np.flatnonzero(mask if among is None else mask & among) for mask in masks))
+    return Roles.where(mask if among is None else mask & among for mask in masks)
 
 
 def supports(faces: FaceSet, subjects: int, images: int) -> bool:
@@ -219,6 +223,16 @@ def splits_by_label(faces: FaceSet) -> tuple[str, dict[Any, Roles]]:
         if 2 <= len(splits := _each_in_turn(faces, labels)) <= _MOST_LABELS:
             return kind, splits
     return "number", {}
+
+
+def by_label(faces: FaceSet) -> dict[str, dict[str, Mask]]:
+    """Which images have each label, for the kinds that have few enough labels for a table."""
+    found = {}
+    for kind, labels in faces.labels.items():
+        values = sorted(set(labels.tolist()) - {None}, key=natural_key)
+        if kind != "subject" and 2 <= len(values) <= 12:
+            found[kind] = {value: labels == value for value in values}
+    return found
 
 
 def _each_in_turn(faces: FaceSet, labels: Any) -> dict[Any, Roles]:

@@ -44,19 +44,25 @@ def differences(first: Scores, second: Scores) -> dict[Any, float]:
 
 def compare(first: Scores, second: Scores, seed: int = 0, level: float = LEVEL) -> Comparison:
     """first − second, by a paired test on subjects. The test images may differ or be the same."""
-    changes = differences(first, second)
-    sizes = Counter(s for one in (first, second) for s in one.subjects[one.enrolled].tolist())
-    # Weighted by test images, so that the difference is that between the two accuracies.
-    return paired_test(list(changes.values()), [sizes[who] for who in changes], seed, level)
+    return _contrast((first, second), seed, level)
 
 
-def compare_all(pairs: Sequence[tuple[Scores, Scores]], seed: int = 0) -> list[Comparison]:
+def compare_all(pairs: Sequence[Sequence[Scores]], seed: int = 0) -> list[Comparison]:
     """`compare` for a family of pairs, with p-values and intervals corrected for their number.
 
-    The correction is Bonferroni's: Holm's has no intervals that agree with it.
+    Four scores in place of a pair stand for (a − b) − (c − d). The correction is Bonferroni's:
+    Holm's has no intervals that agree with it.
     """
-    found = [compare(*pair, seed, LEVEL / len(pairs)) for pair in pairs]
+    found = [_contrast(pair, seed, LEVEL / len(pairs)) for pair in pairs]
     return [one._replace(p_value=min(1.0, one.p_value * len(pairs))) for one in found]
+
+
+def _contrast(sides: Sequence[Scores], seed: int, level: float) -> Comparison:
+    gap, less = differences(*sides[:2]), differences(*sides[2:]) if sides[2:] else {}
+    sizes = Counter(s for one in sides for s in one.subjects[one.enrolled].tolist())
+    # Weighted by test images, so that the difference is that between the two accuracies.
+    changes, weights = [gap[who] - less.get(who, 0) for who in gap], [sizes[who] for who in gap]
+    return paired_test(changes, weights, seed, level)
 
 
 def paired_test(
@@ -91,7 +97,8 @@ def paired_test(
 
 def _subsets(d: Floats, w: Floats, seed: int) -> tuple[Floats, Floats]:
     """The weighted sum and the weight of many subsets of the subjects, the empty one first."""
-    rng, movers, found = np.random.default_rng(seed), np.flatnonzero(d), []
+    rng, found = np.random.default_rng(seed), []
+    movers = np.flatnonzero(d) if len(d) > _EXACT else np.arange(len(d))
     for part in chunks(_FLIPS, 2048):
         numbers = np.arange(_FLIPS)[part, None]
         chosen = rng.integers(0, 2, (len(numbers), len(d)), dtype=np.uint8)

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from facepca._types import Floats
-from facepca.base import InputError
+from facepca.base import InputError, check_rate
 from facepca.faces import FaceSet
 from facepca.matching import Matches
+from facepca.scores import Scores
 from facepca.studies.evaluation import fitted, match
 from facepca.studies.splits import generator, require, shared_subjects
-from facepca.studies.statistics import Scores
 
 _FOLDS = 5
 _ENOUGH_PEOPLE = 20  # below this, many images of a few people do not sample all strangers
@@ -69,12 +69,8 @@ class Strangers:
         return np.minimum((closer + 1) / (len(self.distances) + 1) / self.enrolled, 1)
 
     def _allowed(self, rate: float) -> int:
-        if isinstance(rate, bool) or not isinstance(rate, int | float) or not 0 < rate < 1:
-            raise InputError(
-                f"false_accept_rate must lie between 0 and 1, as 0.01 does; not {rate!r}."
-            )
         # The full gallery gives a stranger more chances than a fold did, so the rate is cut.
-        return int(rate * self.enrolled * (len(self.distances) + 1))
+        return int(check_rate(rate) * self.enrolled * (len(self.distances) + 1))
 
 
 @dataclass(frozen=True, eq=False)

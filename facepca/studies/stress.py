@@ -6,7 +6,7 @@ import numpy as np
 
 from facepca.methods.lineup import Lineup
 from facepca.studies.disturbances import DISTURBANCES, conditions, disturb
-from facepca.studies.rivals import Panel, Standings, checked, pooled
+from facepca.studies.rivals import Contestants, Standings, checked, pooled
 from facepca.studies.splits import Split, generator
 
 CLEAN, TOGETHER = "clean", "together"
@@ -28,33 +28,35 @@ class StressTest:
         self.testable = len(enrolled)
         drawn = np.sort(generator(seed).permutation(enrolled)[:most])
         self.images = split.test[drawn] if len(drawn) else split.test  # matching will refuse it
-        self._panel = Panel(lineup, split.train, split.gallery, seed)
-        self.clean = checked(self._panel.test({CLEAN: self.images}), CLEAN)
+        self._contestants = Contestants(lineup, split.train, split.gallery, seed)
+        self.clean = checked(self._contestants.test({CLEAN: self.images}), CLEAN)
         self.curves: dict[str, Standings] = {}
 
     def spoil(self, kind: str) -> Standings:
         """The standings at each amount of one of `DISTURBANCES`."""
         amounts = filter(None, DISTURBANCES[kind].amounts)
-        found = self._panel.test({x: disturb(self.images, kind, x, self.seed) for x in amounts})
-        self.curves[kind] = replace(found, trials={0: self.clean.trials[CLEAN], **found.trials})
+        found = self._contestants.test(
+            {x: disturb(self.images, kind, x, self.seed) for x in amounts}
+        )
+        self.curves[kind] = replace(found, results={0: self.clean.results[CLEAN], **found.results})
         return self.curves[kind]
 
     def moderate(self) -> Standings:
         """Clean; at the second strongest amount of each kind so far; and on all of those."""
-        trials = {}
+        results = {}
         for kind, curve in self.curves.items():
             amount = DISTURBANCES[kind].amounts[-2]
-            trials[f"{kind} {DISTURBANCES[kind].style.format(amount)}"] = curve.trials[amount]
+            results[f"{kind} {DISTURBANCES[kind].style.format(amount)}"] = curve.results[amount]
         return replace(
-            self.clean, trials=self.clean.trials | trials | {TOGETHER: pooled(trials.values())}
+            self.clean, results=self.clean.results | results | {TOGETHER: pooled(results.values())}
         )
 
     def real_conditions(self) -> dict[str, Standings]:
         """For each kind of label: learn from its plainest value, and test on each of the others."""
         found = {}
         for learnt_from, known, tests in conditions(self.split.used):
-            standings = Panel(self.lineup, known, known, self.seed).test(tests)
+            standings = Contestants(self.lineup, known, known, self.seed).test(tests)
             if len(tests) > 1:
-                standings.trials[TOGETHER] = pooled(standings.trials.values())
+                standings.results[TOGETHER] = pooled(standings.results.values())
             found[learnt_from] = standings
         return found

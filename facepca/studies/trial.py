@@ -5,15 +5,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from facepca._progress import progress
-from facepca._types import Floats
 from facepca.eigenfaces import Eigenfaces
-from facepca.matching import METRICS, Coefficients, Matches, check_metric
+from facepca.matching import METRICS, Matches, subject_means
 from facepca.methods.recognizer import Recognizer
 from facepca.studies import splits
-from facepca.studies.gram import MOST_IMAGES, Gram
+from facepca.studies.evaluation import matcher
 from facepca.studies.protocols import LEAVE_ONE_OUT
 from facepca.studies.splits import Split
 
@@ -39,35 +37,26 @@ class Trial:
         return [roles.of(self.split.used) for roles in splits.leave_one_out(self.split.used)]
 
     @cached_property
-    def _points(self) -> list[tuple[Floats, Floats, Floats]]:
-        """For each fold, the gallery's coefficients, the test images', and the eigenvalues."""
-        how, faces, found = self.model.standardize, self.split.used, []
-        shared = self.leave_one_out and how in (None, "image") and len(faces) <= MOST_IMAGES
-        gram = Gram.of(faces, per_image=how == "image") if shared else None
-        for fold in progress(self.folds, "Fitting eigenfaces"):
-            train, gallery, test = fold.roles
-            if gram:
-                points, eigenvalues = gram.fit(self.model, train)
-                found.append((points[gallery], points[test], eigenvalues))
-            else:
-                # New sets each time: those of a fold would keep its pixels to the end.
-                model = clone(self.model).fit(fold.faces[train].images)
-                z, y = (model.transform(fold.faces[part].images) for part in (gallery, test))
-                found.append((z, y, model.eigenvalues_))
-        return found
+    def _coefficients(self) -> list[Any]:
+        """Each fold's, from which any distance follows."""
+        roles = [fold.roles for fold in self.folds]
+        run = matcher(Recognizer(self.model), self.folds[0].faces, roles)
+        # Each runs on a copy, or the folds would keep their pixels to the end.
+        return [run(replace(f))[1].columns for f in progress(self.folds, "Fitting eigenfaces")]
 
     @property
     def counts(self) -> list[int]:
         """The values of K that were used, rising. A fraction may give each fold its own."""
-        return sorted({len(eigenvalues) for *_, eigenvalues in self._points})
+        return sorted({len(one.eigenvalues) for one in self._coefficients})
 
     def matches(self, metric: str = "mahalanobis", class_means: bool = False) -> Matches:
         """Every test image against its gallery, or against each subject's mean coefficients."""
         each = []
-        for fold, (known, probes, eigenvalues) in zip(self.folds, self._points, strict=True):
-            if class_means:
-                known = _class_means(known, fold.faces.subjects[fold.roles.gallery])
-            each.append(Coefficients(known, probes, check_metric(metric), eigenvalues))
+        for fold, one in zip(self.folds, self._coefficients, strict=True):
+            known = (
+                subject_means(one.gallery, fold.gallery.subjects) if class_means else one.gallery
+            )
+            each.append(replace(one, gallery=known, metric=metric))
         if not self.leave_one_out:
             return Matches.from_columns(self.split.gallery, self.split.test, each[0])
         faces = self.split.used
@@ -75,7 +64,7 @@ class Trial:
         distances = np.full((len(faces), len(tested)), -1.0)
         for fold, columns in zip(self.folds, each, strict=True):
             where = np.ix_(fold.roles.gallery, np.searchsorted(tested, fold.roles.test))
-            distances[where] = columns(slice(None))
+            distances[where] = columns()
         distances[distances < 0] = 2 * distances.max() + 1  # what was left out is never nearest
         return Matches.from_distances(faces, faces[tested], distances)
 
@@ -121,11 +110,3 @@ class Trial:
         tested = sum(len(fold.roles.test) for fold in self.folds)
         sizes = {"train": known, "gallery": known, "test": tested}
         return self.split.summary() | {"protocol": LEAVE_ONE_OUT, **sizes}
-
-
-def _class_means(points: Floats, subjects: Any) -> Floats:
-    """Each point replaced by the mean of its subject's."""
-    _, codes, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
-    sums = np.zeros((len(sizes), points.shape[1]))
-    np.add.at(sums, codes, points)
-    return (sums / sizes[:, None])[codes]

@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 from helpers import ROOT
@@ -47,3 +48,11 @@ def test_heavy_packages_load_only_where_needed(code, absent):
         [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
     )
     assert not absent & set(loaded.split())
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "benchmarks").glob("[a-z]*.py")), ids=lambda p: p.stem
+)
+def test_a_benchmark_finds_what_it_imports(path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    assert import_module(f"benchmarks.{path.stem}").__doc__

@@ -83,6 +83,14 @@ def test_a_section_that_the_data_cannot_support_says_so(marks):
     assert "DET curve is left out" in figures.claim_curves(apart, (0, 0.5))
 
 
+def test_a_correction_that_rules_out_significance_is_named_once():
+    trial = Trial(Eigenfaces(4), distinct_people(7, 6, spread=110).split())
+    matches, variants = trial.matches(), trial.variants(METRIC)
+    changes = studies.compare_all([(variant, matches) for variant in variants.values()])
+    said = "no difference can be significant after the correction for the number of comparisons.<"
+    assert said in figures.changed_settings(trial, matches, variants, changes)
+
+
 def test_short_lists_and_confusions_on_orl(split_a, marks):
     matches = Trial(Eigenfaces(50), split_a).matches()
     assert "worst place is 17 of 40" in figures.short_lists(matches)

@@ -7,7 +7,7 @@ from facepca import studies
 from facepca.methods import line_up
 from facepca.report import figures, findings
 from facepca.scores import Scores
-from facepca.studies.rivals import Trial
+from facepca.studies.rivals import Result
 
 FACES = distinct_people(subjects=8, each=3)
 SCHEDULE = studies.plan_tests(FACES, repeats=2)
@@ -16,11 +16,11 @@ SCHEDULE = studies.plan_tests(FACES, repeats=2)
 def standings(subjects=20, **right):
     """One test, in which each method names so many of the subjects rightly."""
     who = np.arange(subjects)
-    trials = {
-        name: Trial(None, "No.") if hits is None else Trial(Scores.of(who, who < hits), kept=(9,))
+    results = {
+        name: Result(None, "No.") if hits is None else Result(Scores.of(who, who < hits), kept=(9,))
         for name, hits in right.items()
     }
-    return studies.Standings(line_up(list(right)), {2: trials})
+    return studies.Standings(line_up(list(right)), {2: results})
 
 
 def test_the_finding_names_k_the_distance_and_where_the_winner_was_developed():
@@ -81,4 +81,4 @@ def test_the_figures_of_the_damage_stand_in_its_table():
 
 def test_pictures_of_descriptions():
     assert figures.fine_texture(FACES).count("<img") == 3
-    assert "copy 1" in figures.copies_and_edges(FACES)
+    assert "version 1" in figures.versions_and_edges(FACES)

@@ -56,7 +56,7 @@ def test_a_method_that_cannot_run_says_why_and_the_rest_come():
     assert list(found.scores(1)) == ["eigenfaces"] and not found.gains[1]
     assert "second training image" in found.refusals["fisherfaces"]
     assert found.refusals["PCA"].startswith("ValueError: n_components=12")
-    assert [found.trials[n]["eigenfaces"].kept for n in (1, 2, 5)] == [(7,), (15,), (39,)]
+    assert [found.results[n]["eigenfaces"].kept for n in (1, 2, 5)] == [(7,), (15,), (39,)]
     plain = (studies.match(make_recognizer("eigenfaces"), *r.of(FACES)) for r in schedule.tests[5])
     assert found.scores(5)["eigenfaces"].hits == sum(matches.hits for matches in plain)
     with pytest.raises(InputError, match="None of the methods"):
@@ -97,7 +97,7 @@ def test_yale_b_keeps_its_protocol_and_is_taken_apart_by_subset(tmp_path):
     found = studies.contest(lineup := line_up(["pixels"]), schedule)
     parts = studies.by_condition(found, schedule.split)["subset"]
     real = studies.StressTest(lineup, schedule.split).real_conditions()["subset “1”"]
-    assert schedule.protocol == "yale_b" and list(parts.trials) == [*"2345"]
+    assert schedule.protocol == "yale_b" and list(parts.results) == [*"2345"]
     for subset in "2345":
         assert parts.scores(subset)["pixels"].summary() == real.scores(subset)["pixels"].summary()
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from facepca import FaceSet, make_recognizer, studies
 from facepca.methods import RECOGNIZERS
+from facepca.studies.coordinates import rotated
 from facepca.studies.evaluation import fit_and_match, matcher
-from facepca.studies.gram import rotated
 from facepca.studies.shortcuts import kept, shortcut
 
 FACES = distinct_people(subjects=5, each=6, shape=(20, 16), spread=40)

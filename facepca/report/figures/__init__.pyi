@@ -7,8 +7,8 @@ from .biometrics import intruder_roc as intruder_roc
 from .biometrics import open_set as open_set
 from .biometrics import short_lists as short_lists
 from .biometrics import three_protocols as three_protocols
-from .descriptions import copies_and_edges as copies_and_edges
 from .descriptions import fine_texture as fine_texture
+from .descriptions import versions_and_edges as versions_and_edges
 from .detection import detection_scores as detection_scores
 from .detection import projected_patches as projected_patches
 from .detection import scans as scans

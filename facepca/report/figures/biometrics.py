@@ -9,8 +9,8 @@ from facepca.base import count, setting, some
 from facepca.matching import Matches
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, paragraphs, table, titled
-from facepca.report.figures.matches import accuracies
-from facepca.report.findings.biometrics import named_changes, of_trial, trial_setup, values_of_k
+from facepca.report.figures.matches import accuracies, rates
+from facepca.report.findings.biometrics import named_changes, of_trial
 from facepca.scores import Interval, Scores
 from facepca.studies.evaluation import confusions
 from facepca.studies.intruders import Intruders
@@ -27,7 +27,7 @@ def baseline(trial: Trial, matches: Matches, metric: str) -> Block:
     name = "Leave-one-out" if trial.leave_one_out else "The split"
     return paragraphs(
         of_trial(trial),
-        accuracies(f"With {trial_setup(trial, metric)}.", {name: matches}, "Protocol"),
+        accuracies(f"With {words.setup(trial.counts, metric)}.", {name: matches}, "Protocol"),
     )
 
 
@@ -179,12 +179,11 @@ def open_set(found: Intruders | None, false_accept_rate: float) -> Block:
                 marks={mark: (admitted.accuracy, named.accuracy)},
             ),
         ),
-        table(
+        rates(
             f"At the threshold {words.number(opened.threshold)}, chosen for "
-            f"{words.percent(false_accept_rate)} false accepts. Each rate stands over its 95% "
-            "interval.",
-            ["Test images", "Count", "Rate"],
-            [[n, f"{s.hits:,} of {s.total:,}", words.accuracy_cell(s)] for n, s in rows.items()],
+            f"{words.percent(false_accept_rate)} false accepts.",
+            rows,
+            "Test images",
         ),
         "The gallery is too small to measure so low a rate, so a stricter threshold is used."
         * (not opened.supported),
@@ -223,7 +222,7 @@ def changed_settings(
             ["Change", "Accuracy", "Difference in points", "p"],
             rows,
         ),
-        f"{few[:-1]} after the correction." if (few := words.too_few(changes[0])) else reading,
+        words.too_few(*changes) or reading,
         "Standardising per pixel is not tried: leave-one-out would need a whole new fit each time."
         * (trial.leave_one_out and trial.model.standardize != "pixel"),
     )
@@ -251,7 +250,10 @@ def three_protocols(single: Trial, dealt: Scores, folded: Trial | None, metric: 
             f"On the {len(faces):,} images that have a role, with the {words.METRICS[metric]} "
             "distance. The 95% intervals take the subject as the unit.",
             ["Protocol", "K", "Tests", "Accuracy"],
-            [[n, values_of_k(t), f"{s.total:,}", words.accuracy_cell(s)] for n, t, s in found],
+            [
+                [n, words.extent(t.counts), f"{s.total:,}", words.accuracy_cell(s)]
+                for n, t, s in found
+            ],
         ),
         f"The middle 95% of the single random splits runs from {words.span(dealt.spread)}. That "
         "is their spread, not an interval for their mean: they share their images." * (repeats > 1),

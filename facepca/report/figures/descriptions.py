@@ -5,7 +5,7 @@ from skimage.feature import local_binary_pattern
 
 from facepca.faces import FaceSet
 from facepca.methods.gabor import gabor_features, to_working_size
-from facepca.methods.recommended import copies
+from facepca.methods.recommended import versions
 from facepca.methods.textures import TanTriggs
 from facepca.report import pictures
 from facepca.report.blocks import Block, figure
@@ -24,14 +24,14 @@ def fine_texture(faces: FaceSet) -> Block:
     )
 
 
-def copies_and_edges(faces: FaceSet) -> Block:
-    """The altered copies that `recommended` makes of the first face, and its Gabor magnitudes."""
-    altered = copies(to_working_size(faces[0].images))
+def versions_and_edges(faces: FaceSet) -> Block:
+    """The altered versions that `recommended` makes of the first face, and its Gabor magnitudes."""
+    altered = versions(to_working_size(faces[0].images))
     edges = gabor_features(altered[0])[0, 1]
-    names = ["as it is"] + [f"copy {n}" for n in range(1, len(altered))]
+    names = ["as it is"] + [f"version {n}" for n in range(1, len(altered))]
     angles = [f"{180 * n // len(edges)}°" for n in range(len(edges))]
     return figure(
-        "The copies that it learns from, and one face's edges of one size, in each direction. "
+        "The versions that it learns from, and one face's edges of one size, in each direction. "
         "Bright is strong.",
         pictures.faces([copy[0] for copy in altered], names, columns=6),
         pictures.faces(255 * edges / (edges.max() or 1), angles, columns=6),

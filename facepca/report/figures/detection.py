@@ -14,7 +14,6 @@ from facepca.methods.windows import SIDE
 from facepca.photos.reading import Photo
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, over, paragraphs, table, titled
-from facepca.report.findings.photos import against_chance
 from facepca.studies.verification import Verification, roc_area_interval
 
 _MOST_PHOTOGRAPHS = 8
@@ -47,9 +46,11 @@ def detection_scores(delta: Verification, likeness: Verification) -> Block:
     for name, (scores, sign) in both.items():
         groups = {"faces": sign * scores.genuine, "other patches": sign * scores.impostor}
         panels.append(titled(name, charts.histograms(groups, name)))
-        ends = (words.rounded(x, 3) for x in roc_area_interval(scores.genuine, scores.impostor))
-        area = over(words.rounded(scores.roc_area, 3), " to ".join(ends))
-        rows.append([name, against_chance(scores), area])
+        ends = roc_area_interval(scores.genuine, scores.impostor)
+        area = over(
+            words.rounded(scores.roc_area, 3), " to ".join(words.rounded(x, 3) for x in ends)
+        )
+        rows.append([name, words.against_chance(ends), area])
     return paragraphs(
         figure("Faces should have a small δ and a large likeness.", *panels),
         table(

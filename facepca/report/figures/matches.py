@@ -6,12 +6,12 @@ import numpy as np
 
 from facepca.base import count, whole
 from facepca.eigenfaces import Eigenfaces
-from facepca.faces import FaceSet, natural_key
+from facepca.faces import FaceSet
 from facepca.matching import Matches
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, paragraphs, table
-from facepca.scores import Scores
-from facepca.studies.splits import generator, shared_subjects
+from facepca.scores import Scores, scores
+from facepca.studies.splits import by_label, generator, shared_subjects
 from facepca.studies.verification import cumulative_match
 
 _SUBJECTS_DRAWN = 50  # more would leave no pixel for a row
@@ -39,20 +39,27 @@ def distance_matrix(matches: Matches) -> Block:
 
 def accuracies(caption: str, rows: Mapping[str, Scores], heading: str = "") -> Block:
     """A table of counts and accuracies, with a row for each of these scores."""
+    return rates(caption, rows, heading, "Correct", "Accuracy")
+
+
+def rates(
+    caption: str, rows: Mapping[str, Scores], heading: str, hits: str = "Count", rate: str = "Rate"
+) -> Block:
+    """`accuracies` for any other thing that is counted."""
     return table(
-        f"{caption} Each accuracy stands over its 95% interval.",
-        [heading, "Correct", "Accuracy"],
-        [[name, f"{s.hits:,} of {s.total:,}", words.accuracy_cell(s)] for name, s in rows.items()],
+        words.sentences(caption, f"Each {rate.lower()} stands over its 95% interval."),
+        [heading, hits, rate],
+        [[name, words.out_of(one), words.accuracy_cell(one)] for name, one in rows.items()],
     )
 
 
 def accuracy(matches: Matches, pooled: Matches) -> Block:
     """The accuracy of a split; with its training and gallery images pooled; and by condition."""
     rows: dict[str, Scores] = {"All": matches}
-    for kind, labels in matches.test.labels.items():
-        found = sorted(set(labels[matches.enrolled].tolist()) - {None}, key=natural_key)
-        if kind != "subject" and 2 <= len(found) <= 12:
-            rows |= {f"With {kind} {label}": matches.where(labels == label) for label in found}
+    for kind, groups in by_label(matches.test[matches.enrolled]).items():
+        rows |= {
+            f"With {kind} {label}": scores(matches).where(own) for label, own in groups.items()
+        }
     if len(pooled.gallery) > len(matches.gallery):
         rows[f"All, with training and gallery pooled ({len(pooled.gallery):,} images)"] = pooled
     people = len(matches.gallery.people)

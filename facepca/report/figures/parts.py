@@ -16,6 +16,7 @@ from facepca.methods.regions import Region
 from facepca.methods.views import ViewRecognizer
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, paragraphs, table, titled
+from facepca.report.figures.matches import rates
 from facepca.scores import Scores
 from facepca.studies.splits import generator
 from facepca.studies.statistics import Comparison
@@ -29,15 +30,7 @@ def _average(space: Eigenfaces) -> NDArray[Any]:
 
 def _start_of(space: Eigenfaces, most: int, examples: Sequence[NDArray[Any]] = ()) -> Block:
     """Some examples, the average and the first eigenfaces, in one row."""
-    first = space.components_[:most].reshape(-1, *_average(space).shape)
-    plain = [pictures.picture_of(image) for image in (*examples, _average(space))]
-    labels = ["example"] * len(examples) + ["average", *(f"no. {k + 1}" for k in range(len(first)))]
-    return pictures.faces([*plain, *first], labels, signed=True, columns=len(examples) + 1 + most)
-
-
-def _counts(spaces: Iterable[Eigenfaces]) -> str:
-    sizes = sorted({space.n_components_ for space in spaces})
-    return " to ".join(map(str, dict.fromkeys([sizes[0], sizes[-1]])))
+    return pictures.average_and_basis(_average(space), space.components_[:most], examples)
 
 
 def view_spaces(by_view: ViewRecognizer, train: FaceSet, seed: int = 0) -> Block:
@@ -73,15 +66,11 @@ def views_picked(
     own = "Estimated view" if estimated else "View"
     rows = [[view, *picks.values()] for view, picks in confusion.items()]
     caption = "Test images by their own view (rows) and the view picked (columns)."
-    agreeing = f"{agreement.hits:,} of {agreement.total:,}"
+    diagonal = "The diagonal of that table."
+    diagonal += " It is agreement between two estimates, not accuracy." * estimated
     return paragraphs(
         table(caption, [own, *confusion], rows),
-        table(
-            "The diagonal of that table. The share stands over its 95% interval."
-            + " It is agreement between two estimates, not accuracy." * estimated,
-            ["Test images", "Count", "Share"],
-            [["The view picked agrees", agreeing, words.accuracy_cell(agreement)]],
-        ),
+        rates(diagonal, {"The view picked agrees": agreement}, "Test images", rate="Share"),
     )
 
 
@@ -92,7 +81,9 @@ def views_against_pooled(
     gains: Mapping[int, Comparison],
 ) -> Block:
     """The accuracy with a space for each view, beside that of one space at each K."""
-    ours = f"A space per view, K = {_counts(by_view.spaces_.values())}"
+    ours = (
+        f"A space per view, K = {words.extent([s.n_components_ for s in by_view.spaces_.values()])}"
+    )
     rows = [[ours, words.accuracy_cell(matches), ""]] + [
         [f"One space, K = {k}", words.accuracy_cell(found), words.difference_cell(gains[k])]
         for k, found in pooled.items()
@@ -104,7 +95,7 @@ def views_against_pooled(
             ["Method", "Accuracy", "Per view minus this, in points"],
             rows,
         ),
-        f"{words.too_few(gains[min(gains)])} {words.cautions(matches)}".strip(),
+        words.sentences(words.too_few(*gains.values()), words.cautions(matches)),
     )
 
 
@@ -141,7 +132,9 @@ def region_accuracies(
     """A row of accuracies for each layout of regions, with the K of its regions."""
     first = next(iter(found.values()))
     tested = next(iter(first.values()))
-    sizes = _counts(space for one in recognizers.values() for _, space in one.space_.models_)
+    sizes = words.extent(
+        [m.n_components_ for r in recognizers.values() for _, m in r.space_.models_]
+    )
     return table(
         f"The accuracy on {count(tested.total, 'test image')}, over its 95% interval, with the "
         f"whitened cosine distance and K = {sizes} in each region.",
@@ -159,5 +152,5 @@ def region_gains(gains: Mapping[tuple[str, str], Comparison]) -> Block:
             f"{len(bars)} hold together with 95% confidence.",
             charts.intervals(bars, charts.POINTS),
         ),
-        words.too_few(next(iter(gains.values()))),
+        words.too_few(*gains.values()),
     )

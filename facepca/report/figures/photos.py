@@ -17,7 +17,7 @@ from facepca.photos.reading import Photo
 from facepca.photos.register import Answer, Register
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, html, paragraphs, strong, table
-from facepca.report.figures.matches import accuracies
+from facepca.report.figures.matches import accuracies, rates
 from facepca.report.findings.photos import counted, gain_of_aligning, untested
 from facepca.scores import Scores
 from facepca.studies.splits import generator
@@ -99,7 +99,9 @@ def stand_in_leads(register: Register) -> Block:
         None
         if register.stand_ins.supports(register.false_accept_rate)
         else "The known people are too few to measure so low a rate, so the threshold is an "
-        "estimate, set on the safe side. More people, and more images of each, make it surer.",
+        "estimate. A stranger can get a name by being more like a known person than the known "
+        "people are like each other. More people make that rarer, and so does cutting away the "
+        "background, as crop does.",
     )
 
 
@@ -155,14 +157,8 @@ def outcomes(scores: Mapping[str, Scores]) -> Block:
     """How often known people and strangers got a name, where the truth is known."""
     if not scores:
         return paragraphs()
-    rows = [
-        [_OUTCOMES[kind], f"{s.hits:,} of {s.total:,}", words.accuracy_cell(s)]
-        for kind, s in scores.items()
-    ]
-    return paragraphs(
-        table("Each rate stands over its 95% interval.", ["Faces", "Count", "Rate"], rows),
-        untested(scores),
-    )
+    rows = {_OUTCOMES[kind]: found for kind, found in scores.items()}
+    return paragraphs(rates("", rows, "Faces"), untested(scores))
 
 
 def _by_photograph(found: Iterable[Answer]) -> dict[str, list[Answer]]:

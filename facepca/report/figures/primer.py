@@ -52,13 +52,10 @@ def image_as_vector(image: NDArray[Any]) -> Block:
 
 def average_and_eigenfaces(model: Eigenfaces, spectrum: Spectrum, like: FaceSet) -> Block:
     """The average face beside the first four eigenfaces."""
-    first = spectrum.eigenfaces(slice(4)).reshape(-1, *like.shape)
-    shown = [pictures.picture_of(model.mean_.reshape(like.shape)), *first]
-    labels = ["average Ψ", *(f"eigenface {k + 1}" for k in range(len(first)))]
     return figure(
-        f"The average of {spectrum.images:,} faces, and the first of their "
+        f"The average Ψ of {spectrum.images:,} faces, and the first of their "
         f"{count(spectrum.rank, 'eigenface')}. In an eigenface, mid-grey is zero.",
-        pictures.faces(shown, labels, signed=True),
+        pictures.average_and_basis(model.mean_.reshape(like.shape), spectrum.eigenfaces(slice(4))),
     )
 
 

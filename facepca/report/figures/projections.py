@@ -97,9 +97,8 @@ def published_claims(claims: Sequence[Claim], study: ProjectionStudy) -> Block:
         "The claims. Each effect stands over its interval, which is widened so that all hold "
         "together with 95% confidence."
     )
-    few = [words.too_few(effect.measured) for claim in claims for effect in claim.effects]
     return paragraphs(
         table(caption, ["Claim and effect", "Points", "Verdict"], rows),
-        few[-1] if few and all(few) else None,
+        words.too_few(*(effect.measured for claim in claims for effect in claim.effects)),
         aside,
     )

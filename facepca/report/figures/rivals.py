@@ -8,7 +8,6 @@ from facepca.faces import FaceSet
 from facepca.methods.catalog import RECOGNIZERS, make_recognizer
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, html, over, paragraphs, table
-from facepca.report.findings.rivals import developed_on, why_no_intervals
 from facepca.studies.disturbances import DISTURBANCES, disturb
 from facepca.studies.rivals import Standings
 from facepca.studies.schedule import title_of
@@ -21,18 +20,18 @@ def methods_used(standings: Standings) -> Block:
     """What each method compares, the distance and the K that it really used, and its time."""
     rows, several = [], False
     for name, rival in standings.lineup.rivals.items():
-        trials = [found[name] for found in standings.trials.values()]
-        ks = [" to ".join(map(str, sorted({*t.kept[:1], *t.kept[-1:]}))) or _NONE for t in trials]
+        results = [found[name] for found in standings.results.values()]
+        ks = [words.extent(one.kept) or _NONE for one in results]
         several |= len(set(ks)) > 1
         rows.append(
             [
                 over(rival.title, rival.description),
                 words.METRICS.get(rival.metric or "", "its own"),
                 ", ".join(ks) if len(set(ks)) > 1 else ks[0],
-                _NONE if trials[-1].seconds is None else words.rounded(trials[-1].seconds, 2),
+                _NONE if results[-1].seconds is None else words.rounded(results[-1].seconds, 2),
             ]
         )
-    timed, tests = any(row[-1] != _NONE for row in rows), list(map(title_of, standings.trials))
+    timed, tests = any(row[-1] != _NONE for row in rows), list(map(title_of, standings.results))
     caption = "The methods. K is the number of basis vectors that a method really kept."
     caption += f" Where it differs, the values are for {words.listing(tests)} in turn." * several
     if timed:
@@ -47,7 +46,7 @@ def method_accuracies(standings: Standings, caption: str, origins: bool = True) 
     rivals = standings.lineup.rivals
     cells = {
         (name, test): words.accuracy_cell(found)
-        for test in standings.trials
+        for test in standings.results
         for name, found in standings.scores(test).items()
     }
     reasons: dict[str, list[str]] = {}
@@ -57,7 +56,7 @@ def method_accuracies(standings: Standings, caption: str, origins: bool = True) 
     return paragraphs(
         _grid(standings, caption, cells, "cannot run"),
         *(f"Why {words.listing(names)} cannot run: {why}" for why, names in reasons.items()),
-        developed_on(standings.lineup, rivals) * origins,
+        words.developed_on(rivals.values()) * origins,
     )
 
 
@@ -68,7 +67,9 @@ def method_gains(standings: Standings) -> Block:
     gains = {(n, t): gain for t, found in standings.gains.items() for n, gain in found.items()}
     if not gains:
         return paragraphs(f"No method ran beside the baseline, {baseline}, so none is compared.")
-    limited = {test: why for test in standings.gains if (why := why_no_intervals(standings, test))}
+    limited = {
+        t: why for t, own in standings.gains.items() if (why := words.too_few(*own.values()))
+    }
     cells: dict[tuple[str, Any], str] = {}
     for (name, test), gain in gains.items():
         figures = words.points(gain.difference) + "*" * bool(gain.significant)
@@ -92,7 +93,7 @@ def methods_in_order(standings: Standings, test: Any) -> Block:
     where = f" with {title_of(test)} per subject" * isinstance(test, int)
     rows = {name: (s.accuracy, s.interval) for name, s in standings.scores(test).items()}
     caption, axis = f"The accuracy{where}, with 95% intervals.", charts.percent("Accuracy")
-    if gains and not why_no_intervals(standings, test):
+    if gains and not words.too_few(*gains.values()):
         rows = {name: (gain.difference, gain.interval) for name, gain in gains.items()}
         caption, axis = (
             f"The difference from “{lineup.rivals[lineup.baseline].title}”{where}. A bar that "
@@ -114,8 +115,8 @@ def methods_by_condition(found: Mapping[str, Standings], caption: str) -> Block:
 
 def method_basis(standings: Standings, name: str, faces: FaceSet, first: int = 1) -> Block:
     """The start of a built-in method's basis, from the last test or else from `faces`."""
-    trial, source = list(standings.trials.values())[-1].get(name), ""
-    vectors = trial.basis if trial else None
+    result, source = list(standings.results.values())[-1].get(name), ""
+    vectors = result.basis if result else None
     if vectors is None:
         try:
             vectors = make_recognizer(name).fit(faces.images, faces.subjects).space_.components_[:5]
@@ -155,8 +156,8 @@ def _grid(
     A method whose row would hold only dashes is left out.
     """
     rivals, shown = standings.lineup.rivals, {name for name, _ in cells}
-    rows = [["Method", *map(title_of, standings.trials)]] + [
-        [rivals[name].title, *(cells.get((name, test), blank) for test in standings.trials)]
+    rows = [["Method", *map(title_of, standings.results)]] + [
+        [rivals[name].title, *(cells.get((name, test), blank) for test in standings.results)]
         for name in rivals
         if name in shown or blank != _NONE
     ]

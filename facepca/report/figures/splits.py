@@ -17,7 +17,7 @@ def two_splits(*found: tuple[int, Matches]) -> Block:
     _, (_, second), (_, pooled) = found
     names = ["First", "Second"] + ["Second, pooled"] * (len(pooled.gallery) > len(second.gallery))
     rows = [
-        [name, k, f"{len(m.gallery):,}", f"{m.hits:,} of {m.total:,}", words.accuracy_cell(m)]
+        [name, k, f"{len(m.gallery):,}", words.out_of(m), words.accuracy_cell(m)]
         for name, (k, m) in zip(names, found, strict=False)
     ]
     return table(

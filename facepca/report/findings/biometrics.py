@@ -20,17 +20,6 @@ _CHANGES: dict[tuple[str, str | None], str] = {
 }
 
 
-def values_of_k(trial: Trial) -> str:
-    """'50', or '110 to 112' where the folds differ."""
-    return " to ".join(map(str, sorted({trial.counts[0], trial.counts[-1]})))
-
-
-def trial_setup(trial: Trial, metric: str) -> str:
-    """`words.setup` for a trial."""
-    least, most = trial.counts[0], trial.counts[-1]
-    return f"{least} to " * (least < most) + words.setup(most, metric)
-
-
 def of_trial(trial: Trial) -> str:
     """The protocol, its sizes, and what it leaves out."""
     if not trial.leave_one_out:
@@ -67,7 +56,7 @@ def named_changes(
 def beyond_accuracy(trial: Trial, matches: Matches, metric: str, found: Intruders | None) -> str:
     """The accuracy, and the one further measure that says most on this protocol."""
     text = (
-        f"With {trial_setup(trial, metric)}, {words.percent(matches.accuracy)} of the "
+        f"With {words.setup(trial.counts, metric)}, {words.percent(matches.accuracy)} of the "
         f"{count(matches.total, 'test image')} of {matches.test.origin.name} get the right name"
         f"{' in leave-one-out' * trial.leave_one_out}. "
     )

@@ -79,9 +79,8 @@ def significance_of_split(first: Matches, second: Matches, comparison: Compariso
         return "No subject is tested in both splits, so they cannot be compared."
     signs = np.sign(list(differences(second, first).values()))
     low, high = comparison.interval
-    ends = [f"below {words.points(low)}"] * (low > -1) + [f"above {words.points(high)}"] * (
-        high < 1
-    )
+    ends = [f"below {words.points(low)}"] * (low > -1)
+    ends += [f"above {words.points(high)}"] * (high < 1)
     meaning = words.too_few(comparison) or (
         "That is not significant, which does not make the two equal: the interval rules out only "
         f"differences {' or '.join(ends)} points. So these data give no reason to prefer either "

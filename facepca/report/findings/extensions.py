@@ -81,7 +81,7 @@ def view_based(
 ) -> str:
     """Whether the eigenspaces tell the views apart, and whether that helps to identify."""
     name, sizes = views.faces.origin.name, [s.n_components_ for s in by_view.spaces_.values()]
-    setup = "up to " * (min(sizes) < max(sizes)) + words.setup(max(sizes), by_view.metric)
+    setup = words.setup(sizes, by_view.metric)
     if len(sizes) == 1:
         text = (
             f"The training images of {name} give only one eigenspace, so there is no view to "

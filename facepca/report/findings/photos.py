@@ -9,6 +9,7 @@ from facepca.photos.alignment import AlignmentTrial
 from facepca.photos.register import Answer, Register
 from facepca.report import words
 from facepca.scores import Scores
+from facepca.studies.shortcuts import kept
 from facepca.studies.statistics import compare
 from facepca.studies.verification import Verification, roc_area_interval
 
@@ -50,29 +51,15 @@ def gain_of_aligning(trial: AlignmentTrial, seed: int = 0) -> str:
 
 def enrolment(register: Register, method: str) -> str:
     """The method, its K and distance, the sets that shaped it, and the reference people."""
-    recognizer = register.recognizer
-    k = getattr(getattr(recognizer, "space_", None), "n_components_", None)
-    text = (
-        f"We use “{RECOGNIZERS[method].title}”, with "
-        + (f"K = {k} and " if k else "")
-        + f"the {words.METRICS[recognizer.metric]} distance. {_developed_on(method)}"
-    ).strip()
+    row, k = RECOGNIZERS[method], kept(register.recognizer)
+    setup = f"K = {k} and " * bool(k) + f"the {words.METRICS[register.recognizer.metric]} distance"
+    text = words.sentences(f"We use “{row.title}”, with {setup}.", words.developed_on([row]))
     if extra := register.reference_people:
         text += (
             f" Since only {len(register.people)} people are known, {extra} reference people from "
             "ORL join them, in training and in the comparison. They are never given as an answer."
         )
     return text
-
-
-def _developed_on(method: str) -> str:
-    row = RECOGNIZERS[method]
-    if not row.developed_on:
-        return ""
-    return (
-        f"The method was developed on {words.listing(row.developed_on)}; a figure on such a "
-        "set is likely to be a little high."
-    )
 
 
 def counted(answers: Sequence[Answer]) -> dict[str, int]:
@@ -117,31 +104,22 @@ def demonstrated(
     }
     parts = [f"{words.tally(scores[kind])} {what[kind]}" for kind in what if kind in scores]
     result = ", and ".join(parts) or "there was no image left to name"
-    sentences = (
+    return words.sentences(
         f"In a demonstration on {faces.origin.name}, {result}.",
         untested(scores),
         _copies(faces, known, new),
-        _developed_on(method),
+        words.developed_on([RECOGNIZERS[method]]),
     )
-    return " ".join(filter(None, sentences))
-
-
-def against_chance(scores: Verification) -> str:
-    """Whether a ROC area's 95% interval lies above 0.5, below it or around it."""
-    low, high = roc_area_interval(scores.genuine, scores.impostor)
-    if low > 0.5:
-        return "better than chance"
-    return "worse than chance" if high < 0.5 else "not clearly different from chance"
 
 
 def detected(delta: Verification, likeness: Verification, faces: FaceSet) -> str:
     """The finding of `detection`."""
+    ends = {one: roc_area_interval(one.genuine, one.impostor) for one in (delta, likeness)}
     first, second = (
-        f"{words.rounded(one.roc_area, 3)}, which is {against_chance(one)}"
+        f"{words.rounded(one.roc_area, 3)}, which is {words.against_chance(ends[one])}"
         for one in (delta, likeness)
     )
-    if against_chance(delta).startswith("worse"):
-        first += ": it prefers the patches that are not faces"
+    first += ": it prefers the patches that are not faces" * (ends[delta].high < 0.5)
     return (
         f"Trained on {faces.origin.name} and tested on other people's photographs, the distance "
         f"from face space has a ROC area of {first}. A score that has also learnt from things "

@@ -1,12 +1,10 @@
 """What a comparison of methods found."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from facepca.base import count
-from facepca.methods.lineup import Lineup
 from facepca.report import words
-from facepca.scores import LEVEL
 from facepca.studies.protocols import LEAVE_ONE_OUT
 from facepca.studies.rivals import Standings
 from facepca.studies.schedule import Schedule
@@ -53,31 +51,6 @@ def _left_out(schedule: Schedule) -> str:
     return " ".join([*sentences, words.copies(copied[~copied], copied)]).strip()
 
 
-def developed_on(lineup: Lineup, names: Iterable[str]) -> str:
-    """The sets that shaped any of these methods; empty if none did."""
-    rivals = (lineup.rivals[name] for name in names)
-    each = [
-        f"“{r.title}” was developed on {words.listing(r.developed_on)}"
-        for r in rivals
-        if r.developed_on
-    ]
-    if not each:
-        return ""
-    return f"The method {'; '.join(each)}. A figure on such a set is likely to be a little high."
-
-
-def why_no_intervals(standings: Standings, test: Any) -> str:
-    """Why no gain in this test can be significant; empty if one can."""
-    gains = list(standings.gains[test].values())
-    # The least p-value is the chance that all subjects agree, in either direction.
-    if not gains or 2 * 0.5 ** gains[0].subjects * len(gains) < LEVEL:
-        return ""
-    return (
-        f"With {count(gains[0].subjects, 'tested subject')} and "
-        f"{count(len(gains), 'comparison')}, no difference can be significant."
-    )
-
-
 def best_method(standings: Standings, schedule: Schedule) -> str:
     """The finding of `methods`: the baseline and the best method in the main test."""
     test, lineup = schedule.main, standings.lineup
@@ -87,8 +60,9 @@ def best_method(standings: Standings, schedule: Schedule) -> str:
     elif schedule.protocol == LEAVE_ONE_OUT:
         where += " with leave-one-out"
     else:
-        sizes = [len(part) for part in schedule.tests[test][0]]
-        where += f", on one split with {count(sizes[0], 'training image')}"
+        where += (
+            f", on one split with {count(len(schedule.tests[test][0].train), 'training image')}"
+        )
     opening = f"{where}, the baseline, {_named(standings, test, lineup.baseline)}, " + (
         f"identifies {words.percent(found[lineup.baseline].accuracy)} of the test images."
         if lineup.baseline in found
@@ -97,15 +71,15 @@ def best_method(standings: Standings, schedule: Schedule) -> str:
     best, gain = standings.best(test), None
     if lineup.baseline not in best:
         gain = standings.gains[test].get(best[0])
-    verdict = why_no_intervals(standings, test)
+    verdict = words.too_few(*standings.gains[test].values())
     if gain and not verdict:
         whose = f"One of them, “{lineup.rivals[best[0]].title}”," if len(best) > 1 else "It"
         verdict = f"{whose} gains {words.difference(gain)}, which is {words.significance(gain)}."
-    return _sentences(
+    return words.sentences(
         opening,
         _leader(standings, test),
         verdict,
-        developed_on(lineup, dict.fromkeys([lineup.baseline, *best])),
+        words.developed_on(lineup.rivals[name] for name in dict.fromkeys([lineup.baseline, *best])),
         _absent(standings, test),
         _left_out(schedule) if schedule.split is None else "",
     )
@@ -127,7 +101,7 @@ def damage(stress: StressTest, moderate: Standings, real: Mapping[str, Standings
     if not together:
         return f"No method could identify the spoilt images of {stress.images.origin.name}."
     name = lineup.baseline if lineup.baseline in together else next(iter(together))
-    kinds = {t: moderate.scores(t)[name] for t in moderate.trials if t not in (CLEAN, TOGETHER)}
+    kinds = {t: moderate.scores(t)[name] for t in moderate.results if t not in (CLEAN, TOGETHER)}
     worst = min(kinds, key=lambda test: kinds[test].accuracy)
     clean, mean = moderate.scores(CLEAN)[name].accuracy, together[name].accuracy
     lowest = f"The most harmful is {worst}, which leaves {words.percent(kinds[worst].accuracy)}."
@@ -140,11 +114,11 @@ def damage(stress: StressTest, moderate: Standings, real: Mapping[str, Standings
     ]
     named = [name, *moderate.best(TOGETHER)]
     for learnt_from, standings in list(real.items())[:1]:
-        test = list(standings.trials)[-1]
+        test = list(standings.results)[-1]
         sentences.append(_leader(standings, test, f"From {learnt_from} to the other images"))
         named += standings.best(test)
-    cautions = developed_on(lineup, dict.fromkeys(named)), _absent(moderate, TOGETHER)
-    return _sentences(*sentences, *cautions, images_spoilt(stress))
+    shaped = words.developed_on(lineup.rivals[name] for name in dict.fromkeys(named))
+    return words.sentences(*sentences, shaped, _absent(moderate, TOGETHER), images_spoilt(stress))
 
 
 def no_conditions(stress: StressTest, real: Mapping[str, Standings]) -> str:
@@ -159,8 +133,8 @@ def no_conditions(stress: StressTest, real: Mapping[str, Standings]) -> str:
 
 def _named(standings: Standings, test: Any, name: str) -> str:
     """A method's title, with the K and the distance that it used."""
-    rival, ks = standings.lineup.rivals[name], standings.trials[test][name].kept
-    facts = ["K = " + " to ".join(map(str, sorted({ks[0], ks[-1]})))] if ks else []
+    rival, ks = standings.lineup.rivals[name], standings.results[test][name].kept
+    facts = [f"K = {words.extent(ks)}"] if ks else []
     distance = words.METRICS.get(rival.metric or "", "")
     facts += [f"{distance} distance"] * (distance not in rival.title)
     return f"“{rival.title}”" + f" ({', '.join(facts)})" * bool(facts)
@@ -185,7 +159,3 @@ def _absent(standings: Standings, test: Any) -> str:
     rivals = standings.lineup.rivals
     absent = [f"“{rivals[n].title}”" for n in rivals if n not in standings.scores(test)]
     return f"Could not run: {words.listing(absent)}." if absent else ""
-
-
-def _sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))
