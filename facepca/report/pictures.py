@@ -147,8 +147,8 @@ def pairs(matches: Matches, which: Iterable[int]) -> Block:
     for index in which:
         nearest, right = matches.nearest[index], matches.correct[index]
         labels = [
-            ("test", f"{test.subjects[index]}, image {test.numbers[index]}"),
-            ("gallery", f"{gallery.subjects[nearest]}, image {gallery.numbers[nearest]}"),
+            ("test", test.subjects[index], f"image {test.numbers[index]}"),
+            ("gallery", gallery.subjects[nearest], f"image {gallery.numbers[nearest]}"),
         ]
         both = faces([test[index].images[0], gallery[nearest].images[0]], labels, columns=2)
         note = f"Distance {number(matches.nearest_distance[index])}."

@@ -30,7 +30,7 @@ def test_the_findings_state_their_k_and_distance(split_a):
     )
     curve = studies.identify_nested(studies.nested_models(split_a.train, None), *split_a[1:])
     assert findings.course(curve).endswith(
-        "goes from 62.5% at K = 5 to 88.8% at K = 50. Its highest is 91.3% at K = 20."
+        "goes from 62.5% at K = 5 to 88.8% at K = 50. Its highest is 91.3% at K = 20, 30 and 40."
     )
     assert "Mahalanobis" not in findings.distances(["cosine", "euclidean"])
 

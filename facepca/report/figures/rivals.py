@@ -14,6 +14,8 @@ from facepca.studies.schedule import title_of
 from facepca.studies.stress import StressTest
 
 _NONE = "–"
+# An interval may break once, or a table of seven tests would be wider than the page.
+_WRAPPING = '{} to<span style="white-space:normal"> </span>{}'
 
 
 def methods_used(standings: Standings) -> Block:
@@ -73,8 +75,7 @@ def method_gains(standings: Standings) -> Block:
     cells: dict[tuple[str, Any], str] = {}
     for (name, test), gain in gains.items():
         figures = words.points(gain.difference) + "*" * bool(gain.significant)
-        # The interval may wrap, or a table of seven tests would be wider than the page.
-        ends = html('<span style="white-space:normal">{}</span>', words.point_span(gain.interval))
+        ends = html(_WRAPPING, *map(words.points, gain.interval))
         cells[name, test] = figures if test in limited else over(figures, ends)
     caption = f"Each method minus {baseline}, in points"
     if any(test not in limited for _, test in gains):

@@ -46,10 +46,10 @@ def course(matches: Mapping[int, Matches]) -> str:
         )
     else:
         text = f"goes from {at[first]} to {at[last]}"
-        if hits[best] > max(hits[first], hits[last]):
-            text += f". Its highest is {at[best]}"
-        if hits[worst] < min(hits[first], hits[last]):
-            text += f". Its lowest is {at[worst]}"
+        for word, k in (("highest", best), ("lowest", worst)):
+            if hits[k] not in (hits[first], hits[last]):
+                ties = words.listing(other for other in hits if hits[other] == hits[k])
+                text += f". Its {word} is {words.percent(matches[k].accuracy)} at K = {ties}"
     return (
         f"On {count(matches[last].total, 'test image')} of {matches[last].test.origin.name}, with "
         f"the {words.METRICS[str(matches[last].metric)]} distance, the accuracy {text}."
