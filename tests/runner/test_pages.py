@@ -47,9 +47,9 @@ def test_a_typed_path_loses_its_folders(typed):
 def test_links_name_the_neighbours_and_follow_later_reports():
     page, listed = page_of(), {"a": {"title": "First"}, "mine": {"title": "Mine"}}
     page = pages.with_links(page, "mine", listed)
-    assert page.count("← First") == 2 and 'rel="next"' not in page
+    assert page.count("←&nbsp;First") == 2 and 'rel="next"' not in page
     page = pages.with_links(page, "mine", listed | {"z": {"title": "<Last>"}})
-    assert page.count("← First") == page.count("&lt;Last&gt; →") == 2
+    assert page.count("←&nbsp;First") == page.count("&lt;Last&gt;&nbsp;→") == 2
 
 
 def test_the_index_tells_two_sets_apart_and_shows_parameters():
