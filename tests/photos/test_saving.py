@@ -8,7 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from helpers import AWKWARD, distinct_people, encoded, photograph, write, write_faces
+from helpers import AWKWARD, ROOT, distinct_people, encoded, photograph, write, write_faces
 from sklearn.decomposition import PCA
 
 import facepca
@@ -61,20 +61,34 @@ def test_a_register_keeps_its_framing_and_threshold(orl, tmp_path):
     np.testing.assert_array_equal(loaded.distances(orl.images), register.distances(orl.images))
 
 
-@pytest.mark.parametrize(
-    ("name", "attributes"),
-    [
-        ("eigenfaces", {"mean_", "components_", "eigenvalues_", "scale_", "standardize"}),
-        ("recommended", {"mean_", "factor_", "detail_", "shape_"}),
-    ],
-)
-def test_format_1_is_json_and_plain_arrays(name, attributes, tmp_path):
-    facepca.save(fitted(name), tmp_path / "model")
-    with np.load(tmp_path / "model", allow_pickle=False) as members:
+def test_format_1_is_json_and_plain_arrays(model):
+    with np.load(model, allow_pickle=False) as members:
         header = json.loads(members["facepca.json"])
-        state = header["model"]["state"]
-        assert members[str(state["gallery_"]["array"])].shape[0] == len(FACES)
-    assert header["format"] == 1 and attributes <= state["space_"]["state"].keys()
+        gallery = members[str(header["model"]["state"]["gallery_"]["array"])]
+    assert header["format"] == 1 and len(gallery) == len(FACES)
+
+
+def stored_names(path):
+    """The attributes of each class in the models that this version writes."""
+    names = {}
+
+    def note(entry):
+        if "class" in entry:
+            names[entry["class"]] = sorted({*names.get(entry["class"], ()), *entry["state"]})
+        return entry
+
+    for one in (*map(fitted, RECOGNIZERS), Register.enroll(make_recognizer("eigenfaces"), FACES)):
+        facepca.save(one, path)
+        with zipfile.ZipFile(path) as archive:
+            json.loads(archive.read("facepca.json"), object_hook=note)
+    return names
+
+
+def test_the_names_in_format_1_do_not_change(tmp_path):
+    # Users' files hold these names. A change needs a new format, and a migration in `load`.
+    released = json.loads((ROOT / "tests/released/model_format_1.json").read_text("utf-8"))
+    now = stored_names(tmp_path / "model")
+    assert {kind: now.get(kind) for kind in released} == released
 
 
 def test_only_a_model_is_replaced_and_a_failure_leaves_it_whole(model, tmp_path, monkeypatch):
