@@ -14,6 +14,7 @@ FINISH = "run.finish('Found.', {})"
 def cells(monkeypatch, tmp_path):
     """Runs cells, and returns all that has been displayed."""
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)  # IPython would join a foreign one, and warn
     config = Config({"HistoryManager": {"enabled": False}})
     shell, shown = InteractiveShell.instance(config=config), []
     monkeypatch.setattr(shell.display_pub, "publish", lambda data, **_: shown.append(data))
