@@ -61,8 +61,10 @@ def test_a_register_keeps_its_framing_and_threshold(orl, tmp_path):
     np.testing.assert_array_equal(loaded.distances(orl.images), register.distances(orl.images))
 
 
-def test_format_1_is_json_and_plain_arrays(model):
-    with np.load(model, allow_pickle=False) as members:
+@pytest.mark.parametrize("name", ["eigenfaces", "recommended"])
+def test_format_1_is_json_and_plain_arrays(name, tmp_path):
+    facepca.save(fitted(name), tmp_path / "model")
+    with np.load(tmp_path / "model", allow_pickle=False) as members:
         header = json.loads(members["facepca.json"])
         gallery = members[str(header["model"]["state"]["gallery_"]["array"])]
     assert header["format"] == 1 and len(gallery) == len(FACES)
