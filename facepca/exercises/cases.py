@@ -1,105 +1,44 @@
-"""What a student's functions are run on: small seeded inputs, and a split of bounded size."""
+"""What a student's functions are run on: small fixed inputs, and a split of bounded size."""
 
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from typing import Any
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facepca._types import Floats, Positions
 from facepca.exercises import packaged
 from facepca.faces import FaceSet
 from facepca.sources.loading import load_faces
-from facepca.studies.splits import Roles, Split, generator
+from facepca.studies.splits import Roles, Split
 
 _MOST_IMAGES, _MOST_PIXELS = 600, 20_000_000  # in each role
 
 
-@dataclass(frozen=True, eq=False)
-class Case:
-    """A small experiment on ORL, with the package's result at every step.
+class Case(NamedTuple):
+    """A small experiment on ORL. Its sizes all differ, so that a transposed array cannot pass."""
 
-    Its sizes all differ, so that a transposed array cannot pass; and a D × D matrix does no harm.
-    """
-
-    train: NDArray[np.uint8]
-    gallery: FaceSet
-    test: FaceSet
+    shape: tuple[int, int]
+    images: int  # for training
+    people: int  # in the gallery
     t: float
     rate: float
-    exact: bool  # whether values lie exactly on the limits, and distances tie
+    zero: float  # what rounding leaves of a zero eigenvalue, as a fraction of the largest
+    awkward: bool = False  # an image is repeated, distances tie, and a fraction equals `t`
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.train.shape[1:]
 
-    @cached_property
-    def Gamma(self) -> Floats:
-        return packaged.to_matrix(self.train)
+# The tests hold that these tell the right answers and all the known mistakes from each other.
+CASES = (
+    Case((34, 28), images=8, people=4, t=0.8, rate=0.11, zero=1e-15),
+    Case((33, 27), images=9, people=5, t=0.9, rate=0.02, zero=-1e-15),
+    Case((31, 28), images=7, people=6, t=0.75, rate=0.2, zero=1e-15, awkward=True),
+    Case((34, 27), images=24, people=12, t=0.95, rate=0.25, zero=-1e-15),
+)
 
-    @cached_property
-    def Psi(self) -> Floats:
-        return packaged.centre(self.Gamma)[0]
 
-    @cached_property
-    def A(self) -> Floats:
-        return packaged.centre(self.Gamma)[1]
-
-    @cached_property
-    def small(self) -> tuple[Floats, Floats]:
-        return packaged.small_eigenvectors(self.A)
-
-    @cached_property
-    def eigenvalues(self) -> Floats:
-        """Those that are not zero."""
-        return self.small[0][self.small[0] > 0]
-
-    @cached_property
-    def U(self) -> Floats:
-        return packaged.eigenfaces(self.A, *self.small)
-
-    @cached_property
-    def new(self) -> Floats:
-        """Faces of one subject, whose own average is therefore far from Ψ."""
-        return packaged.to_matrix(self.test.of(self.test.people[0]).images)
-
-    @cached_property
-    def coefficients(self) -> tuple[Floats, Floats]:
-        """Those of the gallery and of the test images."""
-        both = (packaged.to_matrix(faces.images) for faces in (self.gallery, self.test))
-        Z, Y = (packaged.project(Gamma, self.Psi, self.U)[0] for Gamma in both)
-        return Z, Y
-
-    @cached_property
-    def distances(self) -> Floats:
-        return packaged.mahalanobis(*self.coefficients, self.eigenvalues)
-
-    @property
-    def tied(self) -> Floats:
-        """The distances; if `exact`, the last gallery image is as near as the first of another."""
-        distances, subjects = self.distances.copy(), self.gallery.subjects
-        if self.exact:
-            distances[[int(np.argmax(subjects != subjects[-1])), -1], 0] = distances.min() / 2
-        return distances
-
-    @property
-    def confusing(self) -> Floats:
-        """Distances at which the right subject takes every place, which real ones rarely give."""
-        subjects, distances = self.gallery.subjects, self.distances / self.distances.max()
-        people = np.unique(subjects, return_inverse=True)[1]
-        own = np.array([people[subjects == who][0] for who in self.test.subjects])
-        due = np.resize([0, 1, 0, 2, 0, 1, 3], len(own))  # each test image's place, from 0
-        return (people[:, None] - own + due) % (people.max() + 1) + distances / 2
-
-    @property
-    def spectrum(self) -> Floats:
-        """Eigenvalues; if `exact`, the first two hold just the fraction `t` of 0.75."""
-        return np.array([8.0, 4, 2, 1, 1]) if self.exact else self.eigenvalues
-
-    @property
-    def strangers(self) -> Floats:
-        return self.distances[self.gallery.subjects[:, None] != self.test.subjects][:40]
+def _scrambled(*shape: int) -> Floats:
+    """Values from 0 to 1 in no order. A seeded generator may change with NumPy's version."""
+    return (np.arange(1, np.prod(shape) + 1) ** 2 * 0.6180339887 % 1).reshape(shape).astype(float)
 
 
 @cache
@@ -107,25 +46,47 @@ def _orl() -> FaceSet:
     return load_faces(size="28x34")
 
 
-def draw(seed: int) -> list[Case]:
-    """Three cases of different sizes. The last repeats a training image, which lowers its rank."""
-    rng = generator(seed)
-    cases: list[Case] = []
-    for height, width, m, t, rate in [
-        (34, 28, 8, 0.8, 0.12),
-        (33, 27, 9, 0.9, 0.02),
-        (31, 28, 7, 0.75, 0.25),
-    ]:
-        faces = replace(_orl(), images=_orl().images[:, :height, :width])
-        hands = [rng.permutation(group) for group in faces.by_subject.values()]
-        hands = [hands[index] for index in rng.permutation(len(hands))]
-        train, exact = [hand[0] for hand in hands[:m]], len(cases) == 2
-        train[-1] = train[2] if exact else train[-1]
-        # Subjects have unequal numbers of gallery images, in no order.
-        gallery = rng.permutation(np.concatenate([h[1 : 2 + n] for n, h in enumerate(hands[:4])]))
-        test = rng.permutation(np.concatenate([hand[7:] for hand in hands[:4]]))
-        cases.append(Case(faces.images[train], faces[gallery], faces[test], t, rate, exact))
-    return cases
+def _faces(case: Case, positions: list[int]) -> FaceSet:
+    faces = _orl()[np.array(positions)[_scrambled(len(positions)).argsort()]]
+    return replace(faces, images=faces.images[:, : case.shape[0], : case.shape[1]])
+
+
+@cache
+def arguments(case: Case) -> dict[int, tuple[Any, ...]]:
+    """Those of each exercise. For exercise 4, the workbook adds the results of exercise 3."""
+    train = _faces(case, [11 * n + case.images for n in range(case.images)])
+    # Subjects have unequal numbers of gallery images, and one has no test image.
+    gallery = _faces(case, [30 * who + n for who in range(case.people) for n in range(who % 4 + 1)])
+    test = _faces(case, [30 * who + n for who in range(1, case.people) for n in range(6, 10)])
+    Gamma, known, new = (packaged.to_matrix(faces.images) for faces in (train, gallery, test))
+    Psi, A = packaged.centre(Gamma)
+    eigenvalues, V = packaged.small_eigenvectors(A)
+    U = packaged.eigenfaces(A, eigenvalues, V)
+    Z, Y = (packaged.project(faces, Psi, U)[0] for faces in (known, new))
+    # Made up, since real distances put nearly every right subject first.
+    distances, subjects = 1 + 99 * _scrambled(len(gallery), len(test)), gallery.subjects
+    usual = {
+        1: (train.images,),
+        2: (Gamma,),
+        3: (A,),
+        4: (A,),
+        5: (eigenvalues[:-1], case.t),
+        6: (new[:, test.subjects == test.subjects[0]], Psi, U),  # their own average is far from Ψ
+        7: (Z, Y, eigenvalues[:-1]),
+        8: (distances, subjects),
+        9: (distances, subjects, test.subjects),
+        10: (distances.ravel()[-40:], case.rate),
+    }
+    if not case.awkward:
+        return usual
+    tied = distances.copy()
+    tied[[int(np.argmax(subjects != subjects[-1])), -1], 0] = 0.5
+    return usual | {
+        4: (packaged.centre(Gamma[:, [0, *range(case.images)]])[1],),
+        5: (np.array([8.0, 4, 2, 1, 1]), case.t),
+        8: (tied, subjects),
+        10: (np.tile(distances[0, :18], 2), case.rate),
+    }
 
 
 def thinned(split: Split) -> Split:
@@ -142,5 +103,5 @@ def thinned(split: Split) -> Split:
     testable = gallery[faces.subjects[gallery] == split.tested[0]][:1]
     gallery = np.union1d(evenly(gallery), testable)
     test = evenly(test[np.isin(faces.subjects[test], faces.subjects[gallery])])
-    how = f"{split.how}. Each role is then cut to about {most} images at most, to save memory"
+    how = f"{split.how}. Each set is then cut to about {most} images at most, to save memory"
     return replace(split, roles=Roles(evenly(train), gallery, test), how=how)

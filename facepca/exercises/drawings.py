@@ -9,7 +9,7 @@ from PIL import Image
 
 from facepca._types import Floats
 from facepca.exercises.calling import Answer
-from facepca.exercises.cases import Case
+from facepca.exercises.cases import Case, arguments
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block
 
@@ -57,7 +57,8 @@ def centre(case: Case, answer: Answer) -> Block:
 def small_eigenvectors(case: Case, answer: Answer) -> Block:
     values, vectors = np.resize(_real(answer[0]), 3), _real(_columns(answer[1]))
     labels = [(f"A v, no. {k + 1}", f"λ {words.number(round(values[k], 3))}") for k in range(3)]
-    sums = [case.A @ np.resize(vectors[k % len(vectors)], case.A.shape[1]) for k in range(3)]
+    (A,) = arguments(case)[3]
+    sums = [A @ np.resize(vectors[k % len(vectors)], A.shape[1]) for k in range(3)]
     return _faces(case, [(text, _upright(u), True) for text, u in zip(labels, sums, strict=True)])
 
 
@@ -71,8 +72,9 @@ def eigenfaces(case: Case, answer: Answer) -> Block:
 
 
 def project(case: Case, answer: Answer) -> Block:
-    weights = np.resize(_real(_columns(answer[0])[0]), case.U.shape[1])
-    shown = [("a new face", case.new[:, 0], False), ("what Ω describes", case.U @ weights, True)]
+    Gamma, _, U = arguments(case)[6]
+    weights = np.resize(_real(_columns(answer[0])[0]), U.shape[1])
+    shown = [("a new face", Gamma[:, 0], False), ("what Ω describes", U @ weights, True)]
     return _faces(case, [*shown, ("rebuilt", _columns(answer[1])[0], False)])
 
 
@@ -84,4 +86,4 @@ def mahalanobis(case: Case, answer: Answer) -> Block:
 def match_curve(case: Case, answer: Answer) -> Block:
     curve = _real(answer[0]).ravel()[:50]
     line = charts.Line(np.arange(1, len(curve) + 1), curve)
-    return charts.lines({"": line}, "Length of the list of names", "Value of the curve")
+    return charts.lines({"": line}, "Rank", "Identification rate")

@@ -3,22 +3,19 @@
 from facepca._types import Floats, Mask
 from facepca.base import count
 from facepca.exercises.catalog import EXERCISES
-from facepca.exercises.workbook import State, Workbook
+from facepca.exercises.workbook import Workbook
 from facepca.faces import FaceSet
 from facepca.matching import Matches
-from facepca.report import charts, figures, pictures, words
+from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, paragraphs, table
 from facepca.scores import Scores
 
 
 def score(workbook: Workbook) -> Block:
     """Each exercise's state, and whose code ran for it."""
+    whose = dict.fromkeys(workbook.stand_ins, "the package's")
     rows = [
-        [
-            f"{number}. {EXERCISES[number].title}",
-            attempt.state.value,
-            "yours" if attempt.state is State.SOLVED else "the package's",
-        ]
+        [f"{number}. {EXERCISES[number].title}", attempt.state.value, whose.get(number, "yours")]
         for number, attempt in workbook.attempts.items()
     ]
     caption = f"{workbook.solved} of {len(rows)} solved."
@@ -40,18 +37,19 @@ def learnt(Psi: Floats, U: Floats, train: FaceSet, enough: int, k: int) -> Block
 def against_package(
     workbook: Workbook, ours: Scores, matches: Matches, k: int, curve: Floats
 ) -> Block:
-    """The accuracy of the workbook's functions beside the package's, and their match curve."""
-    own = f"Your {workbook.solved} of {len(EXERCISES)} functions"
-    rest = ", the rest the package's" * (workbook.solved < len(EXERCISES))
+    """The accuracy of the notebook's cells beside the package's, and their match curve.
+
+    Only the package's row names a distance, since a student may have changed it in the cells.
+    """
+    own = f"The cells above, with {len(EXERCISES) - len(workbook.stand_ins)} of your functions"
+    both = {own: ours, f"The package, with the {_distance(matches)}": matches}
+    rows = [[name, words.out_of(one), words.accuracy_cell(one)] for name, one in both.items()]
+    caption = f"Rank-1 accuracy with K = {k}, over its 95% interval."
     line = charts.Line(range(1, len(curve) + 1), curve)
-    axes = "Length of the list of names", charts.percent("Right name is listed")
+    chart = charts.lines({"": line}, "Rank", charts.percent("Identification rate"))
     return paragraphs(
-        figures.accuracies(
-            f"With {words.setup(k, matches.metric)}.",
-            {own + rest: ours, "The package alone": matches},
-            "Code",
-        ),
-        figure("The match curve.", charts.lines({"": line}, *axes)),
+        table(caption, ["Code", "Correct", "Accuracy"], rows),
+        figure("The cumulative match curve of the cells above.", chart),
     )
 
 
@@ -66,25 +64,27 @@ def open_set(rate: float, gallery: Mask, strangers: Mask, named: Mask) -> Block:
         [name, f"{found.sum():,} of {len(found):,}", words.percent(float(found.mean()))]
         for name, found in groups.items()
     ]
-    caption = f"With the threshold for a rate of {words.percent(rate, 0)}."
-    return table(caption, ["Images", "Count", "Share"], rows)
+    caption = f"With the threshold for a false accept rate of {words.percent(rate, 0)}."
+    return table(caption, ["Images", "Count", "Rate"], rows)
 
 
 def finding(workbook: Workbook, ours: Scores, matches: Matches) -> str:
     """The score, and the accuracy that goes with it."""
-    total = len(EXERCISES)
-    left = [n for n, attempt in workbook.attempts.items() if attempt.state is not State.SOLVED]
+    total, left = len(EXERCISES), workbook.stand_ins
     if not left:
         who = "Your own code"
     elif len(left) == total:
         who = "The package stands in for all of them, and"
     else:
-        who = f"With the package standing in for exercise{'s' * (len(left) > 1)} "
-        who += f"{words.listing(left)}, your code"
-    same = ours.hits == matches.hits
-    beside = ", as the package does" if same else f"; the package names {matches.hits:,}"
+        which = "exercises" if len(left) > 1 else "exercise"
+        who = f"With the package standing in for {which} {words.listing(left)}, your code"
+    beside = f"; the package's {_distance(matches)} gives {matches.hits:,}"
     return (
-        f"{workbook.solved} of {total} exercises solved. {who} names {ours.hits:,} of "
-        f"{count(ours.total, 'test image')} of {matches.test.origin.name} rightly"
-        f"{beside * (len(left) < total)}."
+        f"{workbook.solved} of {total} exercises solved. {who} identifies {ours.hits:,} of "
+        f"{count(ours.total, 'test image')} of {matches.test.origin.name}"
+        f"{'' if ours.hits == matches.hits else beside}."
     )
+
+
+def _distance(matches: Matches) -> str:
+    return f"{words.METRICS[str(matches.metric)]} distance"

@@ -14,7 +14,6 @@ from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet
 from facepca.matching import Matches, distances_between, first_nearest
 from facepca.methods.pixels import Pixels
-from facepca.studies.verification import Verification, cumulative_match
 
 
 def to_matrix(images: NDArray[Any]) -> Floats:
@@ -60,17 +59,15 @@ def match_curve(
     distances: Floats, gallery_subjects: NDArray[Any], test_subjects: NDArray[Any]
 ) -> Floats:
     gallery, test = _named(gallery_subjects), _named(test_subjects)
-    return cumulative_match(Matches.from_distances(gallery, test, distances))
+    ranks = Matches.from_distances(gallery, test, distances).ranks
+    return np.array([np.mean(ranks <= rank + 1) for rank in range(len(gallery.people))])
 
 
 def threshold(strangers: Floats, rate: float) -> float:
-    claims = Verification(strangers, strangers)  # only its false accepts are read
-    return max(T for T in strangers.tolist() if claims.rates(np.nextafter(T, -1))[0] <= rate)
+    return max(limit for limit in strangers.tolist() if np.mean(strangers < limit) <= rate)
 
 
 def _named(subjects: NDArray[Any]) -> FaceSet:
-    n = len(subjects)
-    blank = np.zeros((n, 1, 1), np.uint8)
-    return FaceSet(
-        blank, subjects=subjects, numbers=np.arange(n), names=subjects, views=np.full(n, None)
-    )
+    """Blank faces in this order, which `from_arrays` would not keep."""
+    blank, numbers = np.zeros((len(subjects), 1, 1), np.uint8), np.arange(len(subjects))
+    return FaceSet(blank, subjects=subjects, numbers=numbers, names=subjects, views=subjects)

@@ -1,93 +1,87 @@
-"""One student's functions, the state of each, and the version of it that runs on the real faces."""
+"""One student's functions, the mark of each, and the version of it that runs on the real faces."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import StrEnum
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from facepca.base import unknown
-from facepca.exercises import calling, cases
-from facepca.exercises.calling import Answer, Function, Mistake, Unwritten
-from facepca.exercises.cases import Case
-from facepca.exercises.catalog import EXERCISES, Exercise
+from facepca.exercises import calling, cases, marking
+from facepca.exercises.calling import Function, Mistake
+from facepca.exercises.cases import CASES, Case
+from facepca.exercises.catalog import EXERCISES
+from facepca.exercises.marking import Attempt, State
 from facepca.report import pictures
 from facepca.report.blocks import Block, html, joined, show, strong, titled
 
-_STAND_IN = "Until then the package's version stands in, so you can go on."
-
-
-class State(StrEnum):
-    """The values are those of the record."""
-
-    OPEN = "not started"
-    WRONG = "wrong"
-    BORROWED = "uses the package"
-    SOLVED = "solved"
-
-
-@dataclass(frozen=True)
-class Attempt:
-    state: State
-    function: Function | None = None
-    mistake: Mistake | None = None
-    case: Case | None = None  # the one to draw
-    answer: Answer | None = None
-    given: str = ""  # the arguments, in words
-
-
-class Functions:
-    """The exercises by name: the student's own where solved, else the package's."""
-
-    def __init__(self, workbook: "Workbook") -> None:
-        for number, exercise in EXERCISES.items():
-            setattr(self, exercise.name, partial(workbook.run, number))
+_STAND_IN = "Until it is solved, the package's version stands in, so you can go on."
+_VERDICTS = {  # the colour of the card, its heading, and its text if there is no mistake
+    State.SOLVED: ("right", "is solved", f"It agrees with the package on {len(CASES)} inputs."),
+    State.BORROWED: ("plain", "does not count", "It uses facepca. Write it with NumPy alone."),
+    State.OPEN: ("plain", "is not started", "Write the function above, and run its cell again."),
+    State.WRONG: ("wrong", "is not right yet", ""),
+}
 
 
 class Workbook:
-    """Checks a student's functions on small inputs drawn by `seed`, and keeps the score."""
+    """Marks a student's functions on fixed inputs, and keeps the score.
+
+    `seed` chooses which input is pictured beside a right answer. It has no effect on any mark.
+    `functions` has each exercise by name: the student's own where solved, else the package's.
+    """
 
     def __init__(self, seed: int = 0) -> None:
-        self._cases = cases.draw(seed)
+        self._pictured = int(seed) % len(CASES)
+        self._written: dict[int, Function] = {}
+        self._gave_way: set[int] = set()  # solved, but failed on the real faces
         self.attempts = dict.fromkeys(EXERCISES, Attempt(State.OPEN))
-        self.functions = Functions(self)
+        own = {exercise.name: partial(self.run, number) for number, exercise in EXERCISES.items()}
+        self.functions = SimpleNamespace(**own)
 
     def check(self, number: int, function: Function) -> Block:
         """Try `function` as the answer to an exercise, and say what is right or wrong with it."""
         if number not in EXERCISES:
             raise unknown("exercise", number, EXERCISES)
-        self.attempts[number] = self._tried(EXERCISES[number], function)
+        self._written[number] = function
+        self._gave_way.discard(number)
+        self.attempts[number] = marking.marked(number, function, self.inputs(number))
         cards = [self._feedback(number)]
-        for later, exercise in EXERCISES.items():
-            before = self.attempts[later]
-            if exercise.follows == number and before.function:
-                self.attempts[later] = self._tried(exercise, before.function)
-                cards += [self._feedback(later)] * (self.attempts[later].state is not before.state)
+        if number == 3 and 4 in self._written:  # its results are the arguments of exercise 4
+            before, card = self.attempts[4].state, self.check(4, self._written[4])
+            if self.attempts[4].state is not before:
+                cards.append(card)
         return joined(cards)
 
+    def inputs(self, number: int) -> list[marking.Given]:
+        """The arguments on which an exercise is marked."""
+        return [self._arguments(number, case) for case in CASES]
+
     def run(self, number: int, *arguments: Any) -> Any:
-        """The student's function if it is solved; the package's if not, or if it fails here."""
-        exercise, attempt = EXERCISES[number], self.attempts[number]
-        if attempt.state is State.SOLVED and attempt.function:
-            try:
-                answer = _usable(exercise, attempt.function, arguments)
-            except Mistake as mistake:
-                text = f"It passed the small checks, but fails on the real faces. {mistake}"
-                given = calling.described(exercise.packaged, arguments)
-                self.attempts[number] = Attempt(
-                    State.WRONG, attempt.function, Mistake(mistake.kind, text), given=given
-                )
-                show(self._feedback(number))
-            else:
-                results = tuple(part if part.ndim else part.item() for part in answer)
-                return results if len(results) > 1 else results[0]
-        return exercise.packaged(*arguments)
+        """The student's function if it is solved; the package's if not, or if it fails here.
+
+        Such a failure is reported but leaves the mark, which must not depend on the data.
+        """
+        try:
+            return self._result(number, arguments)
+        except Mistake as mistake:
+            if number not in self._gave_way:
+                heading = strong(f"Exercise {number} passed its check, but fails on these faces.")
+                given = calling.described(EXERCISES[number].packaged, arguments)
+                note = f"{mistake} {given} The package's version stands in."
+                show(pictures.card("wrong", heading, note))
+            self._gave_way.add(number)
+            return EXERCISES[number].packaged(*arguments)
 
     @property
     def solved(self) -> int:
         return sum(attempt.state is State.SOLVED for attempt in self.attempts.values())
+
+    @property
+    def stand_ins(self) -> list[int]:
+        """The exercises for which the package's version runs."""
+        unsolved = {n for n, attempt in self.attempts.items() if attempt.state is not State.SOLVED}
+        return sorted(unsolved | self._gave_way)
 
     def summary(self) -> dict[str, Any]:
         """The score, and each exercise's state."""
@@ -102,85 +96,55 @@ class Workbook:
         ]
         return {"solved": self.solved, "total": len(each), "exercises": each}
 
-    def _arguments(self, exercise: Exercise, case: Case) -> tuple[Any, ...]:
-        own = exercise.arguments(case)
-        return (*own, *self.run(exercise.follows, *own)) if exercise.follows else own
+    def _arguments(self, number: int, case: Case) -> tuple[Any, ...]:
+        arguments = cases.arguments(case)[number]
+        if number != 4:
+            return arguments
+        try:
+            values, V = self._result(3, arguments)  # in the student's own convention
+        except Mistake:
+            values, V = EXERCISES[3].packaged(*arguments)
+        # Left to rounding, the sign of a zero would decide the mark, and differ between machines.
+        return *arguments, np.where(values > 1e-5 * values[0], values, case.zero * values[0]), V
 
-    def _right(self, exercise: Exercise, case: Case) -> Answer:
-        arguments = self._arguments(exercise, case)
-        shapes = exercise.shapes(*arguments)
-        return calling.read(exercise.packaged(*arguments), shapes, exercise.kinds)
-
-    def _tried(self, exercise: Exercise, function: Function) -> Attempt:
-        first = None
-        for case in self._cases:
-            arguments, answer = self._arguments(exercise, case), None
-            shapes = exercise.shapes(*arguments)
-            try:
-                result, changed = calling.call_within(function, arguments, len(case.Psi))
-                if calling.uses_package(function):
-                    return Attempt(State.BORROWED, function)
-                answer = calling.read(result, shapes, exercise.kinds)
-                calling.check_form(answer, shapes)
-                with np.errstate(all="ignore"):
-                    exercise.check(case, answer, self._right(exercise, case))
-                if changed:
-                    raise Mistake(
-                        "changes_input",
-                        "The result is right, but your function changes an array that it was "
-                        "given, as -= and /= do. Its caller still needs that array.",
-                    )
-            except Unwritten:
-                return Attempt(State.OPEN)
-            except Mistake as mistake:
-                given = calling.described(exercise.packaged, arguments)
-                return Attempt(State.WRONG, function, mistake, case, answer, given)
-            first = first or Attempt(State.SOLVED, function, None, case, answer)
-        assert first
-        return first
+    def _result(self, number: int, arguments: tuple[Any, ...]) -> Any:
+        """Only the form is checked: on real data, rounding and ties can change the values."""
+        exercise = EXERCISES[number]
+        if self.attempts[number].state is not State.SOLVED:
+            return exercise.packaged(*arguments)
+        answer = marking.outcome(exercise, self._written[number], arguments)
+        if isinstance(answer, Mistake):
+            raise answer
+        if fault := calling.misshapen(answer, exercise.shapes(*arguments)):
+            raise fault
+        if not all(part.dtype.kind == "U" or np.isfinite(part).all() for part in answer):
+            raise Mistake("not_finite", "Some values are infinite or NaN.")
+        # The next function was checked on real double precision, whatever this one returns.
+        parts = [a if a.dtype.kind == "U" else a.real.astype(float) for a in answer]
+        return (
+            tuple(parts) if len(parts) > 1 else parts[0] if parts[0].ndim else answer[0].real.item()
+        )
 
     def _feedback(self, number: int) -> Block:
-        exercise, attempt = EXERCISES[number], self.attempts[number]
-        case, drawn = attempt.case or self._cases[0], {}
-        if attempt.state is State.SOLVED:
-            kind, verdict = "right", "is solved"
-            text = f"Your function agrees with the package on {len(self._cases)} different inputs."
-        elif attempt.state is State.BORROWED:
-            kind, verdict = "plain", "does not count"
-            text = f"Your function uses facepca. Write it with NumPy alone. {_STAND_IN}"
-        elif attempt.mistake:
-            kind, verdict = "wrong", "is not right yet"
-            axis = exercise.axis * (attempt.mistake.kind in ("shape", "transposed"))
-            text = f"{attempt.mistake} {axis * (attempt.answer is not None)}"
-        else:
-            kind, verdict = "plain", "is not started"
-            text = f"Write the function above, and run its cell again. {_STAND_IN}"
-        if exercise.draw:
-            if attempt.answer and attempt.answer[0].size:
-                drawn["Yours"] = exercise.draw(case, attempt.answer)
-            if attempt.state is State.OPEN or (drawn and attempt.mistake):
-                drawn["The package's"] = exercise.draw(case, self._right(exercise, case))
-        note = f"{attempt.given} Until it is right, the package's version stands in."
-        style = (
-            "display:inline-block;vertical-align:top;width:47%;min-width:16em;margin:.4em 3% 0 0"
-        )
+        exercise, attempt, drawn = EXERCISES[number], self.attempts[number], {}
+        colour, verdict, text = _VERDICTS[attempt.state]
+        case = self._pictured if attempt.case is None else attempt.case
+        arguments = self._arguments(number, CASES[case])
+        if attempt.outcomes:
+            drawn["Yours"] = attempt.outcomes[case]
+        if attempt.state is State.OPEN or (drawn and attempt.mistake):
+            drawn["The package's"] = marking.outcome(exercise, exercise.packaged, arguments)
+        given = "" if attempt.case is None else calling.described(exercise.packaged, arguments)
+        shown = [
+            titled(title, exercise.draw(CASES[case], answer))
+            for title, answer in drawn.items()
+            if exercise.draw and not isinstance(answer, Mistake) and answer[0].size
+        ]
         return pictures.card(
-            kind,
-            html("<div>{} {}</div>", strong(f"Exercise {number} {verdict}."), text.strip()),
-            note * bool(attempt.mistake),
-            joined(html('<div style="{}">{}</div>', style, titled(*one)) for one in drawn.items()),
+            colour,
+            html(
+                "<div>{} {}</div>", strong(f"Exercise {number} {verdict}."), attempt.mistake or text
+            ),
+            "" if attempt.state is State.SOLVED else f"{given} {_STAND_IN}",
+            pictures.cards(shown, columns=2),
         )
-
-
-def _usable(exercise: Exercise, function: Function, arguments: Sequence[Any]) -> Answer:
-    """The function's answer on real data, where rounding and ties forbid a check of its values."""
-    shapes = exercise.shapes(*arguments)
-    try:
-        answer = calling.read(calling.call(function, arguments)[0], shapes, exercise.kinds)
-    except Unwritten:
-        raise Mistake("error", "Your function raised NotImplementedError.") from None
-    calling.check_form(answer, shapes)
-    if not all(part.dtype.kind == "U" or np.isfinite(part).all() for part in answer):
-        raise Mistake("not_finite", "Some values are infinite or NaN, as after a division by zero.")
-    # The next function was checked on double precision, whatever this one returns.
-    return tuple(a.astype(float) if a.ndim and a.dtype.kind != "U" else a for a in answer)

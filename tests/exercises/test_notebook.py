@@ -4,9 +4,11 @@ import inspect
 import re
 
 import nbformat
+import numpy as np
 import pytest
 import solutions
-from helpers import ROOT, command, distinct_people, record, write_faces
+from helpers import ROOT, command, distinct_people, prose, record, write_faces
+from scipy.spatial.distance import cdist
 
 from facepca.exercises.catalog import EXERCISES
 
@@ -21,8 +23,11 @@ BROKEN = {
 }
 
 
-def rendered(folder, bodies, *options):
-    notebook = nbformat.read(ROOT / "notebooks" / "exercises.ipynb", 4)
+def rendered(folder, bodies, *options, source=ROOT / "notebooks", edits=None):
+    notebook = nbformat.read(source / "exercises.ipynb", 4)
+    for old, new in (edits or {}).items():
+        (cell,) = (c for c in notebook.cells if c.cell_type == "code" and old in c.source)
+        cell.source = cell.source.replace(old, new)
     for cell in notebook.cells:
         if "exercise" in cell.metadata.get("tags", []):
             stub = "raise NotImplementedError"
@@ -61,8 +66,43 @@ def test_solved(tmp_path):
     results, page = rendered(tmp_path, solved(NAMES))
     assert results["solved"] == 10
     assert (results["experiment"]["correct"], results["experiment"]["total"]) == (71, 80)
-    assert "Your own code names 71 of 80 test images of ORL" in page
+    assert "Your own code identifies 71 of 80 test images of ORL" in page
     unfolded = re.sub(
         "<.*?>", "", "".join(re.findall(r"(?s)<details[^>]* open>.*?</details>", page))
     )
     assert all(f"def {name}(" in unfolded for name in NAMES)
+
+
+def test_a_solved_copy_from_version_0_2_0_still_runs(tmp_path):
+    results, _ = rendered(tmp_path, solved(NAMES), source=ROOT / "tests" / "released" / "0.2.0")
+    assert results["solved"] == 10
+    assert (results["experiment"]["correct"], results["experiment"]["total"]) == (71, 80)
+
+
+def test_a_students_own_variables_change_neither_the_result_nor_the_record(tmp_path):
+    check = "workbook.check(1, to_matrix)"
+    names = "test = size = data = seed = shape = faces = split = pictures = run = exercises"
+    own = f"{names} = [3]\nprint(test, size, seed)\n{check}"
+    results, page = rendered(tmp_path, solved(NAMES), "-p", "seed", 11, edits={check: own})
+    assert (results["solved"], results["experiment"]["correct"]) == (10, 71)
+    parameters = record(tmp_path / "out", "exercises")["parameters"]
+    assert (parameters["test"], parameters["size"], parameters["seed"]) == (None, None, 11)
+    assert "Set back to what the first cells gave" in page
+
+
+def test_the_suggested_distance_is_not_mislabelled_and_sets_the_threshold(tmp_path, split_a):
+    results, _ = rendered(tmp_path, solved(NAMES), edits={"Y, eigenvalues[:K]": "Y, np.ones(K)"})
+    train, gallery, test = (part.images.reshape(len(part), -1).astype(float) for part in split_a)
+    U = np.linalg.svd(train - train.mean(axis=0), full_matrices=False)[2][:50].T
+    known, new = split_a.gallery.subjects, split_a.test.subjects
+    among, across = cdist(gallery @ U, gallery @ U), cdist(gallery @ U, test @ U)
+    strangers = np.where(known[:, None] == known, np.inf, among).min(axis=0)
+    right = known[across.argmin(axis=0)] == new
+    accepted = right & (across.min(axis=0) < np.sort(strangers)[len(known) // 10])
+
+    text = prose(tmp_path / "out", "exercises")
+    assert results["experiment"]["correct"] == right.sum() != 71
+    assert f"The cells above, with 10 of your functions {right.sum()} of 80" in text
+    assert "The package, with the Mahalanobis distance 71 of 80" in text
+    assert "eigenfaces and the Mahalanobis" not in text
+    assert f"accepted with the right name {accepted.sum()} of 80" in text
