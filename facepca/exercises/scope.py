@@ -4,7 +4,7 @@ import builtins
 import dis
 import inspect
 from collections.abc import Callable, Iterator, MutableMapping
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,21 @@ def reached(function: Callable[..., Any]) -> tuple[bool, list[str]]:
                 variables.append(name)
     solvers = (home for home in map(str, homes) if not home.startswith("facepca.report"))
     return any(home.split(".")[0] == "facepca" for home in solvers), sorted(set(variables))
+
+
+def frozen(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function with its helpers as they are now, since a later cell may reuse their names."""
+    notebook, names = getattr(function, "__globals__", {}), dict[str, Any]()
+
+    def copied(one: Any) -> Any:
+        if not isinstance(one, FunctionType) or one.__globals__ is not notebook:
+            return one
+        copy = FunctionType(one.__code__, names, None, one.__defaults__, one.__closure__)
+        copy.__kwdefaults__ = one.__kwdefaults__
+        return copy
+
+    names.update({name: copied(value) for name, value in notebook.items()})
+    return copied(function)
 
 
 class Snapshot:

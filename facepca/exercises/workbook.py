@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from facepca.base import unknown
-from facepca.exercises import calling, cases, marking
+from facepca.exercises import calling, cases, marking, scope
 from facepca.exercises.calling import Function, Mistake
 from facepca.exercises.cases import CASES, Case
 from facepca.exercises.catalog import EXERCISES
@@ -43,7 +43,7 @@ class Workbook:
         """Try `function` as the answer to an exercise, and say what is right or wrong with it."""
         if number not in EXERCISES:
             raise unknown("exercise", number, EXERCISES)
-        self._written[number] = function
+        self._written[number] = scope.frozen(function)
         self._gave_way.discard(number)
         self.attempts[number] = marking.marked(number, function, self.inputs(number))
         cards = [self._feedback(number)]

@@ -134,6 +134,20 @@ def test_a_global_variable_gets_one_mark_whether_or_not_it_is_set(source):
     assert restarted[0]["mistake"] == "global" and "“K”" in restarted[1]
 
 
+def test_a_helper_survives_a_later_cell_that_takes_its_name():
+    source = """
+def right(distances, *, axis=0): return distances.argmin(axis)
+def known(distances, names): return names[right(distances)]
+def identify(distances, names): return known(distances, names)
+"""
+    exec(source, notebook := {})
+    workbook = Workbook()
+    workbook.check(8, notebook["identify"])
+    notebook.update(right=[True], known=None)
+    assert workbook.functions.identify(np.eye(2), np.array(["a", "b"])).tolist() == ["b", "a"]
+    assert workbook.solved == 1 and 8 not in workbook.stand_ins
+
+
 def test_a_snapshot_restores_parameters_and_leaves_the_students_own_names(capsys):
     notebook = {"size": None, "test": "1-2", "centre": s.project, "np": np, "run": 1, "late": 1}
     snapshot = exercises.Snapshot(notebook)

@@ -81,7 +81,7 @@ def test_a_solved_copy_from_version_0_2_0_still_runs(tmp_path):
 
 def test_a_students_own_variables_change_neither_the_result_nor_the_record(tmp_path):
     check = "workbook.check(1, to_matrix)"
-    names = "test = size = data = seed = shape = faces = split = pictures = run = exercises"
+    names = "test = size = data = seed = shape = faces = split = pictures = run = exercises = min"
     own = f"{names} = [3]\nprint(test, size, seed)\n{check}"
     results, page = rendered(tmp_path, solved(NAMES), "-p", "seed", 11, edits={check: own})
     assert (results["solved"], results["experiment"]["correct"]) == (10, 71)
