@@ -13,6 +13,8 @@ import numpy as np
 import pytest
 from helpers import command, encoded, noise, write
 
+from facepca.sources.paths import is_large
+
 pytestmark = pytest.mark.slow
 resource = pytest.importorskip("resource")
 
@@ -79,3 +81,12 @@ def test_refused_within_one_gibibyte(tmp_path, case):
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # each thread reserves a buffer
     )
     assert re.search(message, done.stderr)
+
+
+def test_a_source_is_large_by_its_bytes_or_its_images(tmp_path):
+    write(tmp_path, {"few/a/1.pgm": "x", "heavy/a/1.pgm": "x", "heavy.zip": "x", "few.csv": "a\n"})
+    write(tmp_path, {f"many/{n % 2}/{n}": "" for n in range(8001)} | {"many.csv": "a\n" * 8001})
+    for name in ("heavy/a/1.pgm", "heavy.zip"):
+        os.truncate(tmp_path / name, 2**27 + 1)
+    large = {path.name for path in [*tmp_path.iterdir(), tmp_path / "absent"] if is_large(path)}
+    assert large == {"heavy", "heavy.zip", "many", "many.csv"}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from facepca import FaceSet, make_recognizer, studies
 from facepca.methods import RECOGNIZERS
 from facepca.studies.coordinates import rotated
-from facepca.studies.evaluation import fit_and_match, matcher
+from facepca.studies.evaluation import fit_and_match
 from facepca.studies.shortcuts import kept, shortcut
 
 FACES = distinct_people(subjects=5, each=6, shape=(20, 16), spread=40)
@@ -25,12 +25,20 @@ def test_most_methods_share_work():
 
 @pytest.mark.parametrize("name", SHARED)
 def test_a_shortcut_gives_the_distances_of_a_plain_fit(name):
-    run = matcher(make_recognizer(name), FACES, SPLITS)
+    run = shortcut(make_recognizer(name), FACES, SPLITS)
     for roles in SPLITS[1:3]:
         k, quick = run(roles.of(FACES))
         ready, plain = fit_and_match(make_recognizer(name), *roles.of(FACES))
         np.testing.assert_allclose(quick.distances, plain.distances, rtol=1e-5, atol=1e-8)
         assert k == kept(ready)
+
+
+@pytest.mark.parametrize("name", ["pixels", "eigenfaces", "fisherfaces", "lbp"])
+def test_evaluate_takes_the_shortcut(name, monkeypatch):
+    plain = [studies.match(make_recognizer(name), *roles.of(FACES)) for roles in SPLITS]
+    monkeypatch.delattr("facepca.studies.evaluation.fit_and_match")
+    quick = studies.evaluate(make_recognizer(name), FACES, SPLITS)
+    assert quick.correct.tolist() == studies.Scores.join(plain).correct.tolist()
 
 
 def test_a_space_that_needs_the_pixels_gets_them():
