@@ -19,7 +19,6 @@ FORMAT = 2  # the first had no number
 MIMETYPE = "application/vnd.facepca.record+json"
 EXPORT = "FACEPCA_EXPORT"  # the variable in which the runner names a folder for exported files
 
-_REDEFINED = {"p_value", "holm_p_value", "difference_interval", "duplicates", "without_duplicates"}
 _PACKAGES = ("facepca", "numpy", "scipy", "scikit-learn", "scikit-image", "pillow", "matplotlib")
 
 
@@ -33,36 +32,18 @@ def read_results(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise InputError(f"{file.name} is neither a notebook nor a report's JSON.") from error
     if record is None:
         raise InputError(f"{file.name} holds no results: it has not run to its end.")
-    parts = ("parameters", "versions", "results")
-    whole = isinstance(record, dict) and all(isinstance(record.get(part), dict) for part in parts)
-    if not whole or "data" not in record or record.get("format", 1) not in (1, FORMAT):
+    if not _is_whole(record):
         raise InputError(f"{file.name} is damaged, or was written by a later facepca.")
     return record
 
 
-def comparable(record: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The record without the figures that are now defined in another way, and a remark on them."""
-    if "format" in record:
-        return dict(record), []
-
-    def kept(value: Any) -> Any:
-        if isinstance(value, list):
-            return [kept(item) for item in value]
-        if not isinstance(value, dict):
-            return value
-        changed = _REDEFINED | (
-            {"interval"} if "p_value" in value and "correct" not in value else set()
-        )
-        return {key: kept(item) for key, item in value.items() if key not in changed}
-
-    parameters, results = dict(record["parameters"]), record["results"]
-    if isinstance(parameters.get("n_components"), int):  # a default K used to give way to the rank
-        parameters["n_components"] = results.get("n_components", parameters["n_components"])
-    remark = (
-        "The record is from 0.1.0. It has no checksum of the labels, and the intervals and "
-        "p-values of its differences, which are now computed in another way, were not compared."
-    )
-    return {**record, "parameters": parameters, "results": kept(results)}, [remark]
+def _is_whole(record: Any) -> bool:
+    match record:
+        case {"parameters": {}, "versions": {}, "results": {}, "data": {} | None, "format": number}:
+            return bool(number == FORMAT)
+        case {"parameters": {}, "versions": {"facepca": "0.1.0"}, "results": {}, "data": {} | None}:
+            return "labels_sha256" not in (record["data"] or {})
+    return False
 
 
 def entry(parameters: Mapping[str, Any], data: Any, results: Any, **more: Any) -> dict[str, Any]:

@@ -68,17 +68,18 @@ def test_reproduce_sees_other_results_and_other_labels(tmp_path):
     forged["results"]["correct"] += 1
     (tmp_path / "forged.json").write_text(json.dumps(forged))
     done = command("reproduce", tmp_path / "forged.json", "--data", folder, status=1)
-    assert "results.correct was" in done.stdout and "differ" not in done.stdout
+    assert "results.correct was" in done.stdout and "sha256" not in done.stdout
 
     (folder / "s1/10.pgm").rename(folder / "s2/0.pgm")  # the same pixels in the same order
     done = command("reproduce", file, "--data", folder, status=1)
-    assert "The labels differ" in done.stdout and "pixels differ" not in done.stdout
+    assert "data.labels_sha256 was" in done.stdout and "data.sha256" not in done.stdout
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"format": 99}, "later facepca"),
+        ({"results": {}}, "nothing to compare"),
         ({"notebook": "mine.ipynb"}, "give it with --notebook"),
         ({"notebook": "methods", "parameters": {"methods": ["a.py:b"]}}, "with -p methods"),
     ],
