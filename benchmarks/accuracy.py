@@ -1,5 +1,7 @@
 """The recommended recognizer against plain eigenfaces, on seeds that played no part in tuning."""
 
+from pathlib import Path
+
 import numpy as np
 
 import facepca
@@ -48,10 +50,10 @@ def strangers(faces: FaceSet, what: str, seeds: int = 20) -> None:
         *(f"{share:.1%}" for share in sorted(let_in)), f"The least named rightly: {min(named):.1%}"
     )
     judge("  Known and named rightly", float(np.mean(named)), least=0.85)
-    judge("  Strangers given a name", float(np.mean(let_in)), most=0.05)
+    judge("  Strangers given a name", float(np.mean(let_in)), most=0.02)
 
 
-def main() -> None:
+def main(data: Path | None = None) -> None:
     orl = facepca.load_faces()
     by_training_size(orl, "ORL", (0.926, 0.969, 0.99))
     by_training_size(facepca.load_faces(size="16x20"), "ORL at 16×20", (0.894, 0.958, 0.9895))
@@ -60,6 +62,8 @@ def main() -> None:
         by_training_size(cmu, "CMU at 64×60", (0.949, 0.972, 0.984))
         strangers(cmu, "CMU at 64×60")
         strangers(facepca.load_faces(archive, crop=True), "CMU with crop")
+    if data and (data / "jaffe").is_dir():
+        strangers(facepca.load_faces(data / "jaffe", crop="auto"), "JAFFE")
     halves = [roles.of(orl) for roles in studies.random_splits(orl, 5, 5, SEED)]
     lit = [(known, studies.disturb(test, "side lighting", 0.9, SEED)) for known, _, test in halves]
     error_ratio("Side lighting of ±90%", lit)

@@ -135,6 +135,11 @@ class Matches(Displayable, Scores):
         """The name of the distance, unless the distances came from elsewhere."""
         return self.columns.metric if isinstance(self.columns, Coefficients) else None
 
+    @property
+    def n_components(self) -> int | None:
+        """K, unless the distances came from elsewhere."""
+        return self.columns.gallery.shape[1] if isinstance(self.columns, Coefficients) else None
+
     @cached_property
     def distances(self) -> Floats:
         """The (gallery, test) matrix."""

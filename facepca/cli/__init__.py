@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from facepca._interrupts import interruptible
 from facepca.base import SYNTAX, InputError
 from facepca.cli import data, notebooks, people
 
@@ -51,5 +52,5 @@ def main() -> None:
     os.environ[SYNTAX] = "--"
     # Where JupyterLab has brought this optional package, nbformat spends a second to import it.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    # A glob is ours to read, quoted or not.
-    commands(prog_name="facepca", windows_expand_args=False)
+    with interruptible():
+        commands(prog_name="facepca", windows_expand_args=False)  # a glob is ours to read

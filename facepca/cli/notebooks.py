@@ -1,7 +1,6 @@
 """The commands that run, list and copy notebooks."""
 
 import os
-import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,8 +37,6 @@ def _given(pairs: Sequence[tuple[str, str]], data: str | None) -> dict[str, str]
 def _kernels(runs: int, data: str | None) -> Iterator[Kernels]:
     """Kernels for so many runs. On a large set they go one at a time, with all the cores."""
     os.environ[SYNTAX] = "-p"
-    # Being terminated must end the kernels as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     alone = data is not None and is_large(Path(data).expanduser())
     with Kernels(1 if alone else min(runs, cores(), _MOST_KERNELS)) as kernels:
         from facepca.runner.execution import NotebookError
@@ -105,7 +102,7 @@ def reproduce(
 
         differences, remarks = reproduce(record, _given(pairs, data), notebook, kernels)
     more = [f"And {len(differences) - 20:,} more differences."] * (len(differences) > 20)
-    verdict = "It does not reproduce." if differences else "It reproduces: data and results agree."
+    verdict = "It does not reproduce." if differences else "It reproduces."
     click.echo("\n".join([*differences[:20], *more, *remarks, verdict]))
     raise SystemExit(int(bool(differences)))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from facepca.base import count
+from facepca.base import check_rate, count, some, whole
 from facepca.cli.data import loading_options
 
 
@@ -29,17 +29,24 @@ def enroll(
 ) -> None:
     """Learn the people of SOURCE, and save a model that names them."""
     from facepca.methods import make_recognizer
-    from facepca.photos.register import Register
+    from facepca.photos.register import Register, usable
     from facepca.photos.saving import check_target, save
     from facepca.sources.account import account, in_words
     from facepca.sources.loading import load_faces
 
     recognizer = make_recognizer(method)
+    check_rate(false_accept_rate)
+    whole("seed", seed, 0)
     check_target(out)
     crop = options.pop("crop")
-    faces = load_faces(source, crop="auto" if crop is None else crop, **options)
+    faces = usable(load_faces(source, crop="auto" if crop is None else crop, **options))
     click.echo("\n".join(in_words(account(faces), 20)))
-    save(Register.enroll(recognizer, faces, false_accept_rate, seed), out)
+    save(register := Register.enroll(recognizer, faces, false_accept_rate, seed), out)
+    if register.look_alikes:
+        click.echo(
+            f"These people may be taken for another: {some(register.look_alikes, 20)}. See whether "
+            "a picture is in the wrong folder, or one person has two names."
+        )
     click.echo(
         f"Saved {count(len(faces.people), 'subject')} to {out}. It holds their faces in another "
         "form, so share it only as you would share them."

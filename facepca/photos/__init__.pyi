@@ -12,3 +12,4 @@ from .register import Answer as Answer
 from .register import Register as Register
 from .register import demonstration as demonstration
 from .register import outcomes as outcomes
+from .register import usable as usable

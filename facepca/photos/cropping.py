@@ -98,9 +98,10 @@ def _put_subjects_first(albums: list[list[list[_Candidate]]], faces: list[Pixels
 
 
 def are_photographs(sample: Sequence[Pixels]) -> bool:
-    """Whether these same-sized images are sizeable, and their faces fill only a part of them."""
+    """Whether these same-sized images are sizeable, and their faces are small or lie sideways."""
     longest = max(sample[0].shape)
     if longest < 160:
         return False
-    sides = [faces[0].side for faces in map(find_faces, sample) if faces]
-    return len(sides) * 2 >= len(sample) and bool(np.median(sides) < 0.6 * longest)
+    largest = [faces[0] for faces in map(find_faces, sample) if faces]
+    ready = sum(face.upright and face.side >= 0.6 * longest for face in largest)
+    return len(largest) * 2 >= len(sample) and ready * 2 < len(largest)

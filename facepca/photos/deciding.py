@@ -23,6 +23,8 @@ _ENOUGH_PEOPLE = 20  # below this, many images of a few people do not sample all
 _BLUR = 1.6  # of one held-out person's lead; it falls with the root of their number
 _WARY_LEAD = 4.0  # of one imagined stranger, who keeps a very small gallery careful
 _USUAL_LEAD = 2.8  # where strangers lead by more, as in harsh light, the two above grow with it
+_FAR = 2.5  # times the lead of the most alike people: beyond it, two are as good as one person
+_MOST_GIVEN_UP = 0.1  # of known people's faces, to keep out strangers whom no stand-in shows
 
 
 def leads(distances: Floats, known: int) -> Floats:
@@ -52,38 +54,63 @@ class StandIns:
     """The leads that known people's images got as strangers, while their person was held out."""
 
     leads: Floats
-    people: Positions  # whose each image is
-    enrolled: float  # the fraction of the known people that each one met
+    people: Positions  # whose each image is; look-alikes are left out
+    enrolled: float  # the fraction of the gallery that each one met
+    reach: float = 0.0  # how far a stranger who is more alike than any of them is taken to lead
 
     @classmethod
     def held_out(
-        cls, recognizer: Any, images: Pixels, people: Positions, known: int, seed: int
+        cls, recognizer: Any, images: Pixels, people: Positions, shots: Positions, seed: int
     ) -> "StandIns":
-        """Hold out a fifth of the first `known` people at a time, from training and the gallery."""
+        """Hold out a fifth of the known people at a time, and a fifth of the others' images.
+
+        The known people's images come first, and `shots` says which of them are copies.
+        """
         rng, measure = generator(seed), _measurer(recognizer, images, people)
+        own = people[: len(shots)]
+        known = int(own.max()) + 1
         folds = np.array_split(rng.permutation(known), min(_FOLDS, known))
-        found, whose = [], []
-        for fold in progress(folds, "Setting the threshold"):
-            out = np.isin(people, fold)
-            rest, tried = np.flatnonzero(~out), rng.permutation(np.flatnonzero(out))
-            tried = np.sort(tried[:_MOST_HELD_OUT])
+        turns, found, met = _turns(own, shots, rng), [], []
+        for turn, fold in enumerate(progress(folds, "Setting the threshold")):
+            strange = np.isin(own, fold)
+            parts = [np.flatnonzero(strange), np.flatnonzero(~strange & (turns == turn))]
+            rest = np.delete(np.arange(len(people)), np.concatenate(parts))
+            tried = np.concatenate([rng.permutation(part)[:_MOST_HELD_OUT] for part in parts])
             distances = nearest_per_subject(measure(rest, tried), people[rest])
-            found.append(leads(distances, known - len(fold)))
-            whose.append(people[tried])
-        return cls(np.concatenate(found), np.concatenate(whose), 1 - 1 / len(folds))
+            found.append((leads(distances, known - len(fold)), own[tried], strange[tried]))
+            met.append(np.sum(rest < len(own)) / len(own))
+        every, whose, strange = map(np.concatenate, zip(*found, strict=True))
+        return cls.of(every[strange], whose[strange], float(np.mean(met)), every[~strange])
+
+    @classmethod
+    def of(cls, leads: Floats, people: Positions, enrolled: float, genuine: Floats) -> "StandIns":
+        """From the leads of held-out people, and the `genuine` ones of enrolled people's images."""
+        highest = np.full(people.max() + 1, -np.inf)
+        np.maximum.at(highest, people, leads)
+        # Twins, or a misfiled picture, lead as known people do: to stop them would stop everyone.
+        ordinary = highest <= _FAR * max(np.quantile(highest, 0.25, method="lower"), _WARY_LEAD)
+        # Of n known people and a stranger, the stranger is in the most alike pair with a chance of
+        # 2 / (n + 1). No stand-in shows that lead, so as large a share of known faces pays for it.
+        share = min(2 / (len(highest) + 1), _MOST_GIVEN_UP)
+        affordable = np.quantile(genuine, share) if len(genuine) else 0
+        reach = min(affordable, _FAR * highest[ordinary].max())
+        return cls(leads[ordinary[people]], people[ordinary[people]], enrolled, float(reach))
 
     def chance(self, lead: ArrayLike) -> Floats:
         """How often a stranger gets such a lead.
 
         It is the share of the held-out people who did. Each person counts once, and since they
-        are few, each lead is blurred. The whole gallery gives more chances than a fold did.
+        are few, each lead is blurred. One more may lie anywhere between them and `reach`. The
+        whole gallery gives more chances than a fold did.
         """
         _, codes, sizes = np.unique(self.people, return_inverse=True, return_counts=True)
-        weights = np.append(1 / sizes[codes], 1)
+        weights, lead = np.append(1 / sizes[codes], 1), np.asarray(lead)
         unit = max(1, np.average(self.leads, weights=weights[:-1]) / _USUAL_LEAD)
         centres, blur = np.append(self.leads, unit * _WARY_LEAD), unit * _BLUR / len(sizes) ** 0.5
-        above = ndtr((centres - np.asarray(lead)[..., None]) / blur)
-        share = np.minimum(above @ weights / weights.sum(), 1)
+        above = ndtr((centres - lead[..., None]) / blur) @ weights
+        if self.reach > max(usual := np.median(self.leads), 0):
+            above += np.interp(lead, [usual, self.reach], [1, 0])
+        share = np.minimum(above / weights.sum(), 1)
         return np.asarray(1 - (1 - share) ** (1 / self.enrolled))
 
     def supports(self, false_accept_rate: float) -> bool:
@@ -97,6 +124,15 @@ class StandIns:
 
         highest = 20 * max(self.leads.max(), _WARY_LEAD)
         return float(brentq(lambda lead: self.chance(lead) - false_accept_rate, -highest, highest))
+
+
+def _turns(people: Positions, shots: Positions, rng: np.random.Generator) -> Positions:
+    """The fold in which each image is held out, with its copies; −1 for a person's only shot."""
+    turns = np.full(len(shots), -1)
+    for person in range(people.max() + 1):
+        if len(own := np.unique(shots[people == person])) > 1:
+            turns[rng.permutation(own)] = (person + np.arange(len(own))) % _FOLDS
+    return turns[shots]
 
 
 def _measurer(

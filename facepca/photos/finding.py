@@ -16,8 +16,9 @@ _WINDOW = 24  # the least side of a face, in pixels of the picture that is searc
 _SEARCH_SIDE = 512
 _IN_BOX: Points = 0.38 * UPRIGHT - 0.11j  # where the landmarks lie in the cascade's box of side 1
 _PER_WINDOWS = 0.15  # the likeness that is credited for e times as many agreeing windows
-_ENOUGH = 0.9
+_ENOUGH, _SURE = 0.9, 1.1
 _TURNS = (-0.15, 0.15, -0.45, 0.45)  # radians; the small ones give a missed face another chance
+_SIDEWAYS = (np.pi / 2, -np.pi / 2, np.pi)  # a photograph that has lost its EXIF orientation
 
 
 class Face(NamedTuple):
@@ -35,6 +36,10 @@ class Face(NamedTuple):
         """Of the square from the brows to the chin."""
         return abs(Pose.between(_IN_BOX, self.points).scale)
 
+    @property
+    def upright(self) -> bool:
+        return bool(abs(np.angle(Pose.between(_IN_BOX, self.points).scale)) < np.pi / 4)
+
     def box(self, shape: tuple[int, ...]) -> tuple[int, int, int, int]:
         """Left, top, width and height, within a photograph of this shape."""
         middle = np.array([self.centre.real, self.centre.imag]) + 0.5
@@ -47,7 +52,7 @@ def find_faces(image: Pixels) -> list[Face]:
     """The faces in a grey photograph on 0-255, largest first."""
     image = np.ascontiguousarray(image, dtype=np.uint8 if image.dtype == np.uint8 else np.float32)
     longest = max(image.shape)
-    side = min(longest, _SEARCH_SIDE)
+    side = usual = min(longest, _SEARCH_SIDE)
     found = _search(image, side, margin=0.05) if side >= 4 * _WINDOW else []
     # Small faces suggest still smaller ones, as in a picture of a class.
     while side < min(longest, 4 * _SEARCH_SIDE) and (
@@ -59,15 +64,17 @@ def find_faces(image: Pixels) -> list[Face]:
         found
         or _search(image, 3 * _WINDOW, margin=0.5)  # a face that fills the picture
         or _distinct([f for turn in _TURNS for f in _search(image, 300, 0.15, turn)])
+        or _distinct([f for turn in _SIDEWAYS for f in _search(image, usual, 0.05, turn, _SURE)])
     )
 
 
-def _search(image: Pixels, side: int, margin: float, turn: float = 0) -> list[Face]:
+def _search(
+    image: Pixels, side: int, margin: float, turn: float = 0, enough: float = _ENOUGH
+) -> list[Face]:
     """Look at the image with `side` pixels along it, a margin around it, and turned in radians."""
     shrink = max(image.shape) / side
-    height, width = (
-        round((length + 2 * margin * min(image.shape)) / shrink) + 1 for length in image.shape
-    )
+    shape = image.shape[::-1] if round(np.sin(turn)) else image.shape
+    height, width = (round((length + 2 * margin * min(shape)) / shrink) + 1 for length in shape)
     scale = shrink * np.exp(1j * turn)
     middle = complex(image.shape[1] - 1, image.shape[0] - 1) / 2
     view = Pose(scale, middle - scale * complex(width - 1, height - 1) / 2)
@@ -76,7 +83,7 @@ def _search(image: Pixels, side: int, margin: float, turn: float = 0) -> list[Fa
         points, likeness = locate(image, view(guess))
         scored.append((likeness + _PER_WINDOWS * np.log(windows), Face(points, view(guess))))
     scored.sort(key=lambda pair: -pair[0])
-    return _distinct([face for score, face in scored if score > _ENOUGH])
+    return _distinct([face for score, face in scored if score > enough])
 
 
 def _boxes(picture: Pixels) -> Iterator[tuple[Points, int]]:

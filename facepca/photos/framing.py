@@ -67,7 +67,7 @@ class Framing:
         name, image, problem = photo
         if image is None:
             return [Cut(name, problem=problem)]
-        if image[:: max(1, len(image) // 500)].std() < _BLANK:
+        if is_blank(image):
             return [Cut(name, problem="it is blank")]
         height, width = image.shape
         alike = not self.faded and abs(np.log(width / height * self.size[1] / self.size[0])) < 0.03
@@ -101,12 +101,16 @@ class Framing:
         if not found:
             return self._resemblance(image) > 0.6
         zoom = abs(Pose.between(self.places, found[0].points).scale) * self.size[0] / image.shape[1]
-        return len(found) == 1 and bool(abs(np.log(zoom)) < 0.2)
+        return len(found) == 1 and found[0].upright and bool(abs(np.log(zoom)) < 0.2)
 
     def _resemblance(self, image: Pixels) -> float:
         if self.pattern is None:
             return float(image.shape[::-1] == self.size)
         return float(_edges(geometry.resample(image, self.size)[None])[0] @ self.pattern)
+
+
+def is_blank(image: Pixels) -> bool:
+    return bool(image[:: max(1, len(image) // 500)].std() < _BLANK)
 
 
 def whole_heads(faces: FaceSet) -> Pixels:

@@ -1,7 +1,7 @@
 """Naming the faces of new photographs after a gallery, or saying "unknown"."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
 from facepca._types import Floats, Pixels
-from facepca.base import InputError, check_rate, count
+from facepca.base import InputError, check_rate, count, some
 from facepca.faces import FaceSet
 from facepca.matching import nearest_per_subject
 from facepca.photos.deciding import StandIns, leads
-from facepca.photos.framing import Cut, Framing
+from facepca.photos.framing import Cut, Framing, is_blank
 from facepca.photos.reading import Photo
 from facepca.photos.reference import CROWD, reference_people
 from facepca.scores import Scores
+from facepca.studies.copies import misfiled
 from facepca.studies.splits import generator, require, shots_by_subject
 
 CANDIDATES = 5
@@ -99,6 +100,11 @@ class Register:
         """
         rate = check_rate(false_accept_rate)
         require(gallery, 2, 1, "Telling people apart")
+        if unusable := _unusable(gallery):
+            raise InputError(
+                f"The gallery cannot hold {some(f'{n} ({why})' for n, why in unusable.items())}. "
+                "Remove such images, or leave them out with photos.usable(gallery)."
+            )
         framing, known, images = Framing.of(gallery), len(gallery.people), gallery.images
         number_of = {subject: number for number, subject in enumerate(gallery.people)}
         people = np.array([number_of[subject] for subject in gallery.subjects.tolist()])
@@ -107,7 +113,7 @@ class Register:
             images, people = np.concatenate([images, more]), np.append(people, known + whose)
         if people.max() < 2:
             raise InputError("`unseen` holds all of ORL's people, so none is left as a reference.")
-        stand_ins = StandIns.held_out(recognizer, images, people, known, seed)
+        stand_ins = StandIns.held_out(recognizer, images, people, gallery.shots, seed)
         trained = clone(recognizer).fit(images, people)
         return cls(trained, gallery.subjects, framing, stand_ins, rate)
 
@@ -132,6 +138,14 @@ class Register:
     def reference_people(self) -> int:
         """How many of ORL's people joined them."""
         return len(np.unique(self.recognizer.subjects_[len(self.subjects) :]))
+
+    @property
+    def look_alikes(self) -> list[str]:
+        """The known people who have an image that is as good as another person's."""
+        ordinary = (
+            set(self.stand_ins.people.tolist()) if self.stand_ins else range(len(self.people))
+        )
+        return [person for number, person in enumerate(self.people) if number not in ordinary]
 
     @property
     def threshold(self) -> float:
@@ -182,10 +196,28 @@ class Register:
             return answer._replace(subject=best)
         per_person = nearest_per_subject(distances[:, None], self.recognizer.subjects_)
         lead = float(leads(per_person, known)[0])
-        chance = float(f"{self.stand_ins.chance(lead):.3g}")  # as it is recorded, so both agree
+        # Counting cannot show less than one in so many images. The rate itself may be less.
+        least = min(1 / (len(self.stand_ins.leads) + 1), self.false_accept_rate)
+        chance = max(float(f"{self.stand_ins.chance(lead):.3g}"), least)
         named = chance <= self.false_accept_rate
         near = not named and chance <= min(PERHAPS * self.false_accept_rate, 0.5)
         return Answer(*answer[:5], lead, chance, best if named else None, best if near else None)
+
+
+def usable(faces: FaceSet) -> FaceSet:
+    """The faces without blank images and pictures that two subjects share. These are listed."""
+    if not (unusable := _unusable(faces)):
+        return faces
+    origin = replace(faces.origin, skipped=(*faces.origin.skipped, *unusable.items()))
+    kept = ~np.isin(faces.names, list(unusable))
+    return replace(faces[kept], images=faces.images[kept], origin=origin)
+
+
+def _unusable(faces: FaceSet) -> dict[str, str]:
+    names = faces.names.tolist()
+    shared = {names[n]: f"the same picture as {names[m]}" for n, m in misfiled(faces).items()}
+    pairs = zip(names, faces.images, strict=True)
+    return shared | {name: "it is blank" for name, image in pairs if is_blank(image)}
 
 
 def outcomes(answers: list[Answer], subjects: ArrayLike, people: list[str]) -> dict[str, Scores]:

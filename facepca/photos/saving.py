@@ -2,9 +2,10 @@
 
 import json
 import os
-import tempfile
+import shutil
 import zipfile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 import facepca.methods.catalog  # noqa: F401 (it defines every built-in estimator)
+from facepca._interrupts import interruptible
 from facepca.base import InputError
 from facepca.faces import FaceSet
 from facepca.methods.regions import Region
@@ -39,13 +41,15 @@ def save(recognizer: Any, path: str | os.PathLike[str]) -> None:
     header = json.dumps({"format": FORMAT, "model": _encoded(recognizer, arrays, _classes())})
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".writing-") as stage:
+        with interruptible(), TemporaryDirectory(dir=target.parent, prefix=".writing-") as stage:
             staged = Path(stage, "model")
             with zipfile.ZipFile(staged, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
                 archive.writestr(_HEADER, header)
                 for number, array in enumerate(arrays):
                     with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                         np.save(member, array, allow_pickle=False)
+            if target.exists():
+                shutil.copymode(target, staged)  # it holds faces, and may have been made private
             os.replace(staged, target)
     except OSError as error:
         raise InputError(f"{target} cannot be written: {error.strerror}.") from error
@@ -67,7 +71,11 @@ def _is_model(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             first, *rest = archive.namelist()
-    except (zipfile.BadZipFile, ValueError, OSError):
+    except zipfile.BadZipFile:  # a model that was cut short still starts with its header's name
+        with path.open("rb") as file:
+            start = file.read(30 + len(_HEADER))
+        return not start or (start.startswith(b"PK") and start.endswith(_HEADER.encode()))
+    except (ValueError, OSError):
         return False
     return first == _HEADER and rest == [f"{number}.npy" for number in range(len(rest))]
 
@@ -81,9 +89,10 @@ def load(path: str | os.PathLike[str]) -> Any:
             if header["format"] <= FORMAT:
                 return _tried(_decoded(header["model"], archive, _classes()))
     except Exception as error:  # damage can surface as nearly any error, in zipfile or in the model
+        elsewhere = "" if _is_model(file) else ", under another name"
         raise InputError(
             f"{file.name} is damaged, or is not a model that facepca saved. Copy it again, or make "
-            "a new one with `facepca enroll`."
+            f"a new one with `facepca enroll`{elsewhere}."
         ) from error
     raise InputError(
         f"{file.name} has format {header['format']}, and this facepca reads format {FORMAT}. "

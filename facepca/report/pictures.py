@@ -122,7 +122,7 @@ def subjects(images: FaceSet, people: Iterable[str]) -> Block:
     return joined(rows)
 
 
-def card(kind: str, *parts: str) -> Block:
+def card(kind: str, *parts: str | None) -> Block:
     """Text and pictures under a rule whose colour says "right", "wrong" or neither."""
     colour = {"right": BLUE, "wrong": ORANGE}.get(kind, "#8c959f")
     return html(

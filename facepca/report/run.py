@@ -11,7 +11,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle, display
 from markupsafe import Markup
 
-from facepca.base import InputError, whole
+from facepca.base import InputError, check_rate, whole
 from facepca.faces import FaceSet
 from facepca.notebook import parameters, record
 from facepca.report import words
@@ -47,6 +47,7 @@ class Run:
         for name in self._used:
             self._used[name] = namespace[name] = parameters.coerce(name, namespace[name])
         whole("seed", self._used.get("seed", 0), 0)
+        check_rate(self._used.get("false_accept_rate", 0.01))
 
     def describe(self, faces: FaceSet) -> None:
         """Say what the loader understood, and note the data for the record."""

@@ -32,7 +32,8 @@ NOBODY = re.compile(
     r"|set[ _-]?[a-d])"
 )
 
-_YALE_B_SUBSETS = (12.5, 25.5, 50.5, 77.5)  # degrees between the light and the camera's axis
+# Degrees between the light and the camera's axis. The papers' "up to 50°" includes a lamp at 51.1°.
+_YALE_B_SUBSETS = (12.5, 25.5, 51.5, 77.5)
 
 
 def _as_they_are(fields: dict[str, Fields]) -> dict[str, str]:

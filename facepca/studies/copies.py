@@ -5,7 +5,8 @@ import hashlib
 import numpy as np
 
 from facepca._images import thumbnails
-from facepca._types import Positions
+from facepca._kernels import chunks
+from facepca._types import Pixels, Positions, Singles
 from facepca.faces import FaceSet
 
 # Two shots differ somewhere; two copies nowhere. So the measure is the largest difference
@@ -29,9 +30,7 @@ def find_shots(faces: FaceSet) -> Positions:
     for group in faces.by_subject.values():
         if len(group) < 2:
             continue
-        small = thumbnails(images, group).reshape(len(group), -1)
-        small -= small.mean(axis=1, keepdims=True)
-        small /= np.maximum(small.std(axis=1, keepdims=True), 1)  # a flat image resembles nothing
+        small = _standardised(images, group)
         for place in range(1, len(group)):
             likeness = small[:place] @ small[place] / small.shape[1]
             rivals = np.flatnonzero(likeness >= min(_ALIKE, likeness.max()))
@@ -49,3 +48,22 @@ def find_shots(faces: FaceSet) -> Positions:
             low, high = sorted((shots[one], shots[other]))
             shots[shots == high] = low
     return shots
+
+
+def misfiled(faces: FaceSet) -> dict[int, int]:
+    """For each image that is also filed under another subject, the position of that copy."""
+    small, found = _standardised(faces.images, np.arange(len(faces))), {}
+    for part in chunks(len(faces)):
+        likeness = small[part] @ small.T / small.shape[1]
+        likeness[faces.subjects[part, None] == faces.subjects] = -1
+        nearest = likeness.argmax(axis=1)
+        gaps = np.abs(small[part] - small[nearest]).max(axis=1)
+        for place in np.flatnonzero((likeness.max(axis=1) >= _ALIKE) & (gaps <= _AT_MOST)):
+            found[part.start + int(place)] = int(nearest[place])
+    return found
+
+
+def _standardised(images: Pixels, positions: Positions) -> Singles:
+    small = thumbnails(images, positions).reshape(len(positions), -1)
+    small -= small.mean(axis=1, keepdims=True)
+    return small / np.maximum(small.std(axis=1, keepdims=True), 1)  # a flat one resembles nothing

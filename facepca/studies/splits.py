@@ -54,6 +54,12 @@ class Roles(NamedTuple):
                 f"{faces.names[self.test[0]]} is, so nothing is left to test. Use other images, "
                 f"or {setting('protocol', 'random')}."
             )
+        tested = dict.fromkeys(faces.subjects[self.test[~copied]].tolist())
+        if enrolled.isdisjoint(tested):
+            raise InputError(
+                f"No test subject has a gallery image: the test images show {some(tested, 3)}. "
+                "Choose test images of people who are in the gallery; intruders may join them."
+            )
         return Split(faces, self._replace(test=self.test[~copied]), copied, protocol, how)
 
 

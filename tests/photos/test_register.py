@@ -1,5 +1,6 @@
 """Naming faces: the lead, the threshold, the framing, and the reading of photographs."""
 
+import io
 import zipfile
 from dataclasses import replace
 
@@ -8,8 +9,9 @@ import pytest
 from helpers import encoded, noise, photograph, write
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
-from facepca import FaceSet, InputError, make_recognizer, photos
+from facepca import FaceSet, InputError, load_faces, make_recognizer, photos
 from facepca.photos import Photo, Register, samples
 from facepca.photos.deciding import StandIns, leads
 
@@ -66,7 +68,9 @@ def test_chance_lead_and_decision_agree(family, orl, rate):
 
 def test_a_near_miss_is_perhaps_and_has_no_subject(family, orl):
     (answer,) = family.identify(orl[6])
-    (missed,) = replace(family, false_accept_rate=answer.stranger_chance / 2).identify(orl[6])
+    wary = replace(family.stand_ins, reach=2 * answer.lead)
+    rate = wary.chance(answer.lead) / 2
+    (missed,) = replace(family, stand_ins=wary, false_accept_rate=rate).identify(orl[6])
     assert missed.summary()["subject"] is None
     assert missed.verdict == f"perhaps {answer.candidates[0].subject}"
 
@@ -147,3 +151,83 @@ def test_cropped_faces_are_framed_as_heads_again(orl):
     (average,) = photos.find_faces(heads.mean(axis=0))
     assert np.abs(average.points - [28.5 + 50.5j, 62.5 + 50.5j, 45.5 + 87.5j]).max() < 3
     assert photos.whole_heads(orl) is orl.images
+
+
+@pytest.fixture(scope="module")
+def class_of_twenty(orl):
+    """A gallery, its subjects' other images, and the threshold that it gives."""
+    faces = orl[:200]
+    gallery, new = faces[faces.numbers <= 4], faces[faces.numbers > 4]
+    return gallery, new, Register.enroll(make_recognizer("recommended"), gallery).threshold
+
+
+def with_more(gallery, images, subjects):
+    return FaceSet.from_arrays([*gallery.images, *images], [*gallery.subjects, *subjects])
+
+
+@pytest.mark.parametrize("kind", ["copy", "jpeg", "smaller", "black"])
+def test_a_picture_under_two_names_is_refused_or_left_out(class_of_twenty, kind):
+    gallery = class_of_twenty[0]
+    picture, names = Image.fromarray(gallery.images[0]), {"s1/1", "s2/5"}
+    if kind == "black":
+        faces, names = with_more(gallery, 0 * gallery.images[:2], ["s1", "s2"]), {"s1/5", "s2/5"}
+    else:
+        again = {
+            "jpeg": Image.open(io.BytesIO(encoded(picture, "jpeg", quality=50))),
+            "smaller": picture.resize((46, 56)).resize(picture.size),
+        }
+        faces = with_more(gallery, [np.asarray(again.get(kind, picture))], ["s2"])
+    with pytest.raises(InputError, match=".*".join(sorted(names))):
+        Register.enroll(make_recognizer("pixels"), faces)
+    kept = photos.usable(faces)
+    assert set(faces.names) - set(kept.names) == set(dict(kept.origin.skipped)) == names
+
+
+@pytest.mark.parametrize(
+    ("extra", "under"), [([4], "s2"), ([4, 5, 6], "twin")], ids=["misfiled", "two names"]
+)
+def test_one_look_alike_pair_hardly_moves_the_threshold(class_of_twenty, orl, extra, under):
+    gallery, new, threshold = class_of_twenty
+    faces = with_more(gallery, orl.images[extra], [under] * len(extra))
+    register = Register.enroll(make_recognizer("recommended"), faces)
+    assert register.threshold < 1.25 * threshold
+    assert {under} <= set(register.look_alikes) <= {"s1", under}
+    found = photos.outcomes(register.identify(new[6:]), new[6:].subjects, register.people)
+    assert found["known_named_rightly"].accuracy > 0.85
+
+
+def test_the_threshold_uses_the_margin_that_known_faces_leave():
+    leads, people = np.linspace(3, 6, 70), np.arange(70) % 7
+
+    def threshold(genuine, rate=0.01):
+        return StandIns.of(leads, people, 0.8, np.array(genuine)).threshold(rate)
+
+    plain = StandIns(leads, people, 0.8).threshold(0.01)
+    assert threshold([]) == threshold(np.linspace(2, 20, 50)) == plain < 9
+    assert 11 < threshold(np.linspace(10, 30, 50)) < 12  # the tenth percentile is 12
+    assert 14 < threshold(np.linspace(90, 99, 50)) < 15 and threshold([90], rate=0.3) < 7
+
+
+def test_no_chance_is_smaller_than_the_gallery_can_show(family, orl):
+    (answer,) = replace(family, false_accept_rate=0.5).identify(orl[0])
+    assert answer.stranger_chance == 1 / (len(family.stand_ins.leads) + 1) == 1 / 16
+
+
+@pytest.mark.slow
+def test_few_of_cmu_s_strangers_get_a_name(cmu):
+    for seed in (1000, 1001, 1002):
+        known, new = photos.demonstration(cmu, seed)
+        register = Register.enroll(make_recognizer("recommended"), known, seed=seed)
+        found = photos.outcomes(register.identify(new), new.subjects, known.people)
+        assert (
+            found["strangers_named"].accuracy < 0.08 < 0.8 < found["known_named_rightly"].accuracy
+        )
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_sideways_photographs_are_turned(orl, tmp_path, quarters):
+    upright = [np.pad(face.repeat(2, 0).repeat(2, 1), 70) for face in orl.images[[0, 1, 10, 11]]]
+    files = {f"{'aabb'[n]}/{n}.pgm": np.rot90(one, quarters) for n, one in enumerate(upright)}
+    gallery = load_faces(write(tmp_path, files), crop="auto")
+    register = Register.enroll(make_recognizer("pixels"), gallery, unseen=orl[:20])
+    assert names(register, [upright[0], np.rot90(upright[2], quarters)]) == ["a", "b"]

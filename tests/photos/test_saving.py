@@ -3,7 +3,9 @@
 import io
 import json
 import pickle
+import signal
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -90,7 +92,18 @@ def test_the_names_in_format_1_do_not_change(tmp_path):
     # Users' files hold these names. A change needs a new format, and a migration in `load`.
     released = json.loads((ROOT / "tests/released/model_format_1.json").read_text("utf-8"))
     now = stored_names(tmp_path / "model")
+    now["StandIns"].remove("reach")  # it has a default
     assert {kind: now.get(kind) for kind in released} == released
+
+
+def test_a_register_of_0_2_0_keeps_its_threshold(orl, tmp_path):
+    register = Register.enroll(make_recognizer("lbp"), orl[:30])
+    register = replace(register, stand_ins=replace(register.stand_ins, reach=50.0))
+    plain = replace(register.stand_ins, reach=0).threshold(0.01)
+    assert register.threshold > plain
+    del vars(register.stand_ins)["reach"]
+    facepca.save(register, tmp_path / "model")
+    assert facepca.load(tmp_path / "model").threshold == plain
 
 
 def test_only_a_model_is_replaced_and_a_failure_leaves_it_whole(model, tmp_path, monkeypatch):
@@ -182,3 +195,36 @@ def test_identify_takes_cut_faces_and_a_plain_recognizer(orl, tmp_path):
     facepca.save(make_recognizer("pixels").fit(known.images, known.subjects), tmp_path / "m")
     done = run(identify, tmp_path / "m", new)
     assert done.stdout.startswith("2.pgm: s2 ") and "no threshold" in done.stderr
+
+
+def test_a_replaced_model_stays_private(model):
+    model.chmod(0o400)
+    facepca.save(fitted("pixels"), model)
+    assert model.stat().st_mode & 0o777 == 0o400 and facepca.load(model).metric == "euclidean"
+
+
+@pytest.mark.parametrize("length", [0, 10, 100, -30])
+def test_the_advice_on_a_model_that_was_cut_short_works(model, length):
+    model.write_bytes(model.read_bytes()[:length])
+    with pytest.raises(InputError, match="facepca enroll") as refusal:
+        facepca.load(model)
+    path = model.with_name("other") if "another name" in str(refusal.value) else model
+    facepca.save(fitted(), path)
+    assert (path == model) == (length != 10) and facepca.load(path).metric == "mahalanobis"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_being_terminated_while_saving_leaves_no_copy(model, monkeypatch, number):
+    before = model.read_bytes()
+    monkeypatch.setattr(np, "save", lambda *_, **__: signal.raise_signal(number))
+    previous = signal.signal(number, signal.SIG_DFL)
+    with pytest.raises(KeyboardInterrupt):
+        facepca.save(fitted("pixels"), model)
+    assert signal.signal(number, previous) == signal.SIG_DFL
+    assert list(model.parent.iterdir()) == [model] and model.read_bytes() == before
+
+
+@pytest.mark.parametrize("option", [("--false-accept-rate", 5), ("--seed", -1)])
+def test_a_bad_option_is_refused_before_any_image_is_read(tmp_path, option):
+    with pytest.raises(InputError, match="must"):
+        run(enroll, tmp_path / "no such folder", "--out", tmp_path / "m", *option)

@@ -163,9 +163,9 @@ def test_a_folder_of_loose_images_is_no_person(tmp_path, loose):
     assert faces.people == ["ada", "bob", "cy"] and len(faces.origin.skipped) == 2
 
 
-def test_yale_bs_subsets_are_cut_half_a_degree_above_each_angle(tmp_path):
+def test_yale_bs_subsets_are_the_papers(tmp_path):
     lights = {"000E+00": "1", "010E+00": "1", "025E+00": "2", "050E+00": "3", "070E+45": "4"}
-    lights |= {"000E+90": "5", "130E+20": "5"}
+    lights |= {"000E+90": "5", "130E+20": "5", "035E+40": "3", "050E-40": "4"}
     names = [f"yaleB0{s}_P00A+{light}.pgm" for s in (1, 2) for light in lights]
     faces = load_faces(write(tmp_path, names))
     assert dict(zip(faces.names, faces.conditions["subset"], strict=True)) == dict(

@@ -188,3 +188,8 @@ def test_copies_share_their_role_in_every_deal():
 def test_with_one_image_each_nothing_can_be_tested():
     with pytest.raises(InputError, match="a second, different image"):
         uneven([1, 1, 1]).split()
+
+
+def test_a_split_that_tests_only_strangers_is_refused(orl):
+    with pytest.raises(InputError, match=r"No test subject has a gallery image.*s37"):
+        orl.split("first 36 subjects", "first 36 subjects", "last 4 subjects")

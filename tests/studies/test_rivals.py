@@ -113,7 +113,7 @@ def test_yale_b_by_subset_in_one_command(tmp_path):
     for subset in "2345":
         plain = studies.match(make_recognizer("eigenfaces"), known, known, faces[subsets == subset])
         assert found[subset] == (plain.hits, 6)
-    assert "12.5°, 25.5°, 50.5°" in (tmp_path / "out" / "robustness.html").read_text("utf-8")
+    assert "12.5°, 25.5°, 51.5°" in (tmp_path / "out" / "robustness.html").read_text("utf-8")
 
 
 @pytest.mark.slow

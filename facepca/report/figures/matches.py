@@ -61,10 +61,12 @@ def accuracy(matches: Matches, pooled: Matches) -> Block:
             f"With {kind} {label}": scores(matches).where(own) for label, own in groups.items()
         }
     if len(pooled.gallery) > len(matches.gallery):
-        rows[f"All, with training and gallery pooled ({len(pooled.gallery):,} images)"] = pooled
+        setting = f"{len(pooled.gallery):,} images, K = {pooled.n_components}"
+        rows[f"All, with training and gallery pooled ({setting})"] = pooled
     people = len(matches.gallery.people)
+    caption = f"The test images that get the right name, with K = {matches.n_components}."
     return paragraphs(
-        accuracies("The test images that get the right name.", rows, "Test images"),
+        accuracies(caption, rows, "Test images"),
         f"Guessing among {people:,} subjects would give {words.percent(1 / people)}. "
         + words.cautions(matches),
     )

@@ -98,10 +98,8 @@ def stand_in_leads(register: Register) -> Block:
         ),
         None
         if register.stand_ins.supports(register.false_accept_rate)
-        else "The known people are too few to measure so low a rate, so the threshold is an "
-        "estimate. A stranger can get a name by being more like a known person than the known "
-        "people are like each other. More people make that rarer, and so does cutting away the "
-        "background, as crop does.",
+        else "The known people are too few to measure so low a rate, so the threshold also keeps "
+        "a margin above them, as far as the known people's own leads allow.",
     )
 
 
@@ -173,17 +171,11 @@ def _card(answer: Answer, which: str, gallery: FaceSet) -> Block:
     assert answer.face is not None
     images = [answer.face, *gallery[[one.position for one in answer.candidates]].images]
     labels = ["new", *((one.subject, words.number(one.distance)) for one in answer.candidates)]
-    note = ""
-    if (chance := answer.stranger_chance) is not None:
-        # It is estimated from a few stand-ins, which cannot show smaller odds.
-        often = "under 0.1%" if chance < 1e-3 else f"{words.number(100 * chance)}%"
-        lead = words.rounded(answer.lead or 0, 2)
-        note = f"Lead {lead}. Strangers who reach it, as estimated: {often}."
     return pictures.card(
         "right" if answer.subject else "plain",
         html("<p>{} · {}{}</p>", strong(answer.verdict), answer.name, which),
         pictures.faces(images, labels, columns=6, side=80),
-        note,
+        None if answer.lead is None else f"Lead {words.rounded(answer.lead, 2)}.",
     )
 
 

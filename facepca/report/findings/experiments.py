@@ -102,9 +102,10 @@ def two_splits(
     k: int, first: Matches, second: Matches, comparison: Comparison | None, split: Split
 ) -> str:
     """The finding of experiment (c), with what the second `split` leaves out."""
+    own = "" if first.n_components == k else f", which has K = {first.n_components}"
     text = (
         f"With {words.setup(k, second.metric)}, a second split of {second.test.origin.name} gives "
-        f"{words.tally(second)}, against {words.tally(first)} in the first. "
+        f"{words.tally(second)}, against {words.tally(first)} in the first{own}. "
     )
     if comparison is None:
         text += significance_of_split(first, second, None)

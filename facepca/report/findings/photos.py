@@ -59,6 +59,8 @@ def enrolment(register: Register, method: str) -> str:
             f" Since only {len(register.people)} people are known, {extra} reference people from "
             "ORL join them, in training and in the comparison. They are never given as an answer."
         )
+    if register.look_alikes:
+        text += f" These people may be taken for another: {words.listing(register.look_alikes)}."
     return text
 
 
