@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from facepca._kernels import chunks
 from facepca._progress import progress
-from facepca._types import Floats, Pixels, Positions
+from facepca._types import Floats, Mask, Pixels, Positions
 from facepca.base import InputError
 from facepca.matching import distances_between, nearest_per_subject
 from facepca.studies.splits import generator
@@ -55,32 +55,33 @@ class StandIns:
 
     leads: Floats
     people: Positions  # whose each image is; look-alikes are left out
-    enrolled: float  # the fraction of the gallery that each one met
+    enrolled: float  # the fraction of the known people that each one met
     reach: float = 0.0  # how far a stranger who is more alike than any of them is taken to lead
 
     @classmethod
     def held_out(
         cls, recognizer: Any, images: Pixels, people: Positions, shots: Positions, seed: int
     ) -> "StandIns":
-        """Hold out a fifth of the known people at a time, and a fifth of the others' images.
+        """Hold out a fifth of the known people at a time; and then some of everyone's images.
 
         The known people's images come first, and `shots` says which of them are copies.
         """
         rng, measure = generator(seed), _measurer(recognizer, images, people)
         own = people[: len(shots)]
         known = int(own.max()) + 1
-        folds = np.array_split(rng.permutation(known), min(_FOLDS, known))
-        turns, found, met = _turns(own, shots, rng), [], []
-        for turn, fold in enumerate(progress(folds, "Setting the threshold")):
-            strange = np.isin(own, fold)
-            parts = [np.flatnonzero(strange), np.flatnonzero(~strange & (turns == turn))]
-            rest = np.delete(np.arange(len(people)), np.concatenate(parts))
-            tried = np.concatenate([rng.permutation(part)[:_MOST_HELD_OUT] for part in parts])
+
+        def trial(out: Mask) -> tuple[Floats, Positions]:
+            rest = np.delete(np.arange(len(people)), np.flatnonzero(out))
+            tried = np.sort(rng.permutation(np.flatnonzero(out))[:_MOST_HELD_OUT])
             distances = nearest_per_subject(measure(rest, tried), people[rest])
-            found.append((leads(distances, known - len(fold)), own[tried], strange[tried]))
-            met.append(np.sum(rest < len(own)) / len(own))
-        every, whose, strange = map(np.concatenate, zip(*found, strict=True))
-        return cls.of(every[strange], whose[strange], float(np.mean(met)), every[~strange])
+            return leads(distances, len(np.unique(own[~out]))), own[tried]
+
+        folds = np.array_split(rng.permutation(known), min(_FOLDS, known))
+        found = [trial(np.isin(own, fold)) for fold in progress(folds, "Setting the threshold")]
+        turns = _turns(own, shots, rng)
+        genuine = [lead for turn in (0, 1) if turn in turns for lead in trial(turns == turn)[0]]
+        strange, whose = map(np.concatenate, zip(*found, strict=True))
+        return cls.of(strange, whose, 1 - 1 / len(folds), np.array(genuine))
 
     @classmethod
     def of(cls, leads: Floats, people: Positions, enrolled: float, genuine: Floats) -> "StandIns":
@@ -127,11 +128,11 @@ class StandIns:
 
 
 def _turns(people: Positions, shots: Positions, rng: np.random.Generator) -> Positions:
-    """The fold in which each image is held out, with its copies; −1 for a person's only shot."""
+    """Each person's shots, dealt into quarters; −1 for a person's only shot."""
     turns = np.full(len(shots), -1)
     for person in range(people.max() + 1):
         if len(own := np.unique(shots[people == person])) > 1:
-            turns[rng.permutation(own)] = (person + np.arange(len(own))) % _FOLDS
+            turns[rng.permutation(own)] = (person + np.arange(len(own))) % 4
     return turns[shots]
 
 
