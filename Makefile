@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reports lab test test-all test-lowest lint bench publish pins
+.PHONY: reports lab test test-all test-lowest wheels lint bench publish pins
 
 # The three experiments; or others, as in: make reports ARGS="all --data my_faces"
 reports: .venv/has-run
@@ -23,6 +23,17 @@ test-all: .venv/has-dev
 test-lowest: .venv/has-lowest
 	.venv/lowest/bin/python -m pytest tests/lowest.py $(ARGS)
 
+# pip would compile a package that has no wheel, slowly and in silence.
+wheels: .venv/has-dev
+	for system in aarch64-apple-darwin x86_64-apple-darwin x86_64-pc-windows-msvc; do \
+		for python in 3.11 3.12 3.13 3.14; do \
+			echo "$$system, Python $$python" && \
+			MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip install --quiet --dry-run --only-binary :all: \
+				--python $(BIN)/python --target .venv/nowhere --python-platform $$system --python-version $$python \
+				-c constraints.txt -r pyproject.toml --extra photos --extra matlab --extra lab || exit 1; \
+		done; \
+	done
+
 lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -36,9 +47,9 @@ publish: .venv/has-run
 		mkdir -p reports/published && rm -f reports/published/*.html reports/published/*.json && \
 		cp "$$out"/*.html "$$out"/*.json reports/published/ && rm -r "$$out"
 
-# Needs uv. Each Python gets the newest versions that support it.
-pins:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+# Each Python gets the newest versions that support it.
+pins: .venv/has-dev
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--upgrade --no-annotate --custom-compile-command "make pins" -q -o constraints.txt
 
 $(BIN)/pip:
@@ -46,15 +57,15 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/has-run: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet -c constraints.txt -e .
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[photos,matlab]"
 	touch $@
 
 .venv/has-lab .venv/has-dev: .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[$*]"
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[photos,matlab,$*]"
 	touch $@ .venv/has-run
 
 .venv/has-lowest: pyproject.toml | $(BIN)/pip
 	$(PYTHON) -m venv --clear .venv/lowest
-	sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([^"]*\)".*/\1==\2/p' pyproject.toml > .venv/lowest/pins.txt
-	.venv/lowest/bin/pip install --quiet -c .venv/lowest/pins.txt -e . pytest hypothesis
+	sed -n '/^dependencies/,/^matlab/s/[^"]*"\(.*\)>=\([^",]*\).*/\1==\2/p' pyproject.toml > .venv/lowest/pins.txt
+	.venv/lowest/bin/pip install --quiet -c .venv/lowest/pins.txt -e ".[photos,matlab]" pytest hypothesis
 	touch $@

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
+from facepca._extras import cascade_file, opencv
 from facepca._types import Pixels
-from facepca.base import InputError
 from facepca.photos.landmarks import UPRIGHT, Points, Pose, cut, locate
 
 _WINDOW = 24  # the least side of a face, in pixels of the picture that is searched
@@ -108,15 +106,9 @@ def _distinct(faces: list[Face]) -> list[Face]:
 
 @cache
 def _cascade() -> Any:
-    opencv: Any = cv2
-    if not hasattr(opencv, "CascadeClassifier"):
-        raise InputError(
-            "This build of OpenCV has no face cascade. Put it back with: "
-            "pip install --force-reinstall --no-deps opencv-contrib-python-headless"
-        )
     # Given as text, since OpenCV on Windows cannot open a path that is not ASCII.
-    text = Path(opencv.data.haarcascades, "haarcascade_frontalface_alt2.xml").read_text("utf-8")
+    cv2, text = opencv(), cascade_file().read_text("utf-8")
     stored = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-    cascade = opencv.CascadeClassifier()
+    cascade = cv2.CascadeClassifier()
     cascade.read(stored.getFirstTopLevelNode())
     return cascade

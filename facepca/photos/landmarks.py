@@ -10,11 +10,11 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple, TypeAlias
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
+from facepca._extras import opencv
 from facepca._types import Pixels, Singles, Size
 
 Points: TypeAlias = NDArray[np.complex128]
@@ -53,6 +53,7 @@ def cut(image: Pixels, pose: Pose, size: Size) -> Singles:
     finer = int(np.clip(np.ceil(abs(pose.scale) - 0.2), 1, 12))
     a = pose.scale / finer
     b = pose.origin - a * (finer - 1) / 2 * (1 + 1j)
+    cv2 = opencv()
     large = cv2.warpAffine(
         image,
         np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]]),

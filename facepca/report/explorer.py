@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from facepca._types import Floats
+from facepca.base import InputError
 from facepca.eigenfaces import Eigenfaces
 from facepca.matching import distances_between, identify
 from facepca.photos import samples
@@ -145,7 +146,10 @@ class Explorer:
         else:
             opened = partial(io.BytesIO, file.content)
             photo = read_photo(File(file.name, len(file.content), opened))
-        largest = self._framing.faces_in(photo)[0]
+        try:
+            largest = self._framing.faces_in(photo)[0]
+        except InputError as error:  # the extra is missing
+            return photo.name, None, str(error)
         return largest.name, largest.face, largest.problem
 
     @cached_property

@@ -5,13 +5,13 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facepca._extras import optional
 from facepca.base import InputError
 from facepca.sources import limits
 
@@ -87,12 +87,7 @@ def _mat(path: Path) -> Iterator[tuple[str, Stored]]:
 
 def _hdf5(path: Path) -> Iterator[tuple[str, Stored]]:
     """MATLAB 7.3, which stores each array transposed, text as codes and cells as references."""
-    if not find_spec("h5py"):
-        raise InputError(
-            f"{path.name} is a MATLAB 7.3 file, which needs h5py. Run: pip install h5py. Or save "
-            "it again in MATLAB with the option -v7."
-        )
-    import h5py
+    h5py = optional("h5py", "h5py", "matlab", f"{path.name}, a MATLAB 7.3 file,")
 
     def value(file: Any, entry: Any) -> Any:
         array = np.asarray(entry).T

@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
 from facepca import pgm
+from facepca._extras import optional
 from facepca._images import grey_images
 from facepca.base import InputError
 from facepca.sources import limits
@@ -159,11 +159,7 @@ def _opened(stream: IO[bytes]) -> Iterator[Image.Image]:
     formats: tuple[str, ...] = FORMATS
     try:
         if _HEIF.match(stream.read(12)):
-            if not find_spec("pi_heif"):
-                raise InputError("HEIC needs pi-heif: run pip install pi-heif, or save it as JPEG")
-            import pi_heif
-
-            pi_heif.register_heif_opener()
+            optional("pillow_heif", "pillow-heif", "photos", "HEIC").register_heif_opener()
             formats = ("HEIF",)
         stream.seek(0)
         with warnings.catch_warnings(action="ignore"), Image.open(stream, formats=formats) as image:

@@ -7,7 +7,16 @@ import pytest
 from helpers import ROOT
 
 CORE = {"base", "pgm", "faces", "eigenfaces", "matching", "scores"}
-CORE |= {"_images", "_interrupts", "_kernels", "_progress", "_selectors", "_spectrum", "_types"}
+CORE |= {
+    "_extras",
+    "_images",
+    "_interrupts",
+    "_kernels",
+    "_progress",
+    "_selectors",
+    "_spectrum",
+    "_types",
+}
 # Each stage may import the core and the stages before it.
 STAGES = ["sources", "methods", "studies", "photos", "notebook", "report", "exercises", "runner"]
 STAGES += ["cli", "__main__"]

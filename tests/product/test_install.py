@@ -1,9 +1,13 @@
 import os
 import re
+import subprocess
+import sys
 import tomllib
 
 import pytest
-from helpers import NOTEBOOKS, ROOT, command, record
+from helpers import NOTEBOOKS, ROOT, command, record, write, write_faces
+
+from facepca import load_faces
 
 
 @pytest.mark.slow
@@ -48,3 +52,20 @@ def test_every_dependency_is_pinned_by_name_and_version_and_is_in_the_conda_file
     for requirement in project["dependencies"]:
         name = re.match(r"[\w-]+", requirement)[0]
         assert f"\n{name}==" in pins and name in conda.replace("_", "-")
+    assert "-e .[photos,matlab]" in conda
+
+
+@pytest.mark.slow
+def test_without_the_extras_the_rest_runs_and_says_what_to_install(tmp_path):
+    absent = {f"site/{name}.py": "raise ImportError" for name in ("cv2", "h5py", "pillow_heif")}
+    faces = write_faces(write(tmp_path, absent) / "faces", load_faces(size="23x28")[:60])
+    bare = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+    said = command("run", "all", "--data", faces, "-p", "repeats", 2, "--out", "out", **bare).stdout
+    skipped = re.findall(r'Skipping (\w+)\..*pip install "opencv-contrib', said)
+    assert sorted(skipped) == ["detection", "recognize_photos"]
+    assert {path.stem for path in tmp_path.glob("out/*.ipynb")} == set(NOTEBOOKS) - set(skipped)
+    for arguments in (("run", "detection"), ("enroll", faces, "--out", "a.model")):
+        assert "facepca[photos]" in command(*arguments, status=2, **bare).stderr
+    code = "import facepca as f; x = f.load_faces()[:20]; r = f.make_recognizer('pixels')\n"
+    code += "f.save(r.fit(x.images, x.subjects), 'm'); f.load('m')"
+    subprocess.run([sys.executable, "-c", code], check=True, **bare)
