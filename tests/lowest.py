@@ -1,5 +1,6 @@
 """For `make test-lowest`: the notebooks on the lowest declared versions, which include Colab's."""
 
+import os
 from importlib.metadata import version
 
 from helpers import NOTEBOOKS, ROOT, command, record
@@ -27,3 +28,9 @@ def test_every_notebook_runs_and_exports(tmp_path):
 def test_a_notebook_runs_in_a_stock_kernel(tmp_path):
     command(ROOT / "notebooks/explore.ipynb", tmp_path / "out.ipynb", module="papermill")
     assert facepca.read_results(tmp_path / "out.ipynb")["results"]["correct"] == 71
+
+
+def test_the_tcp_route_works_with_a_kernel_that_cannot_encrypt(tmp_path):
+    (long := tmp_path / ("t" * 80)).mkdir()
+    command("run", "experiment_a", "--out", tmp_path, env=os.environ | {"TMPDIR": str(long)})
+    assert record(tmp_path, "experiment_a")["results"]["correct"] == 71

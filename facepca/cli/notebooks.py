@@ -8,10 +8,6 @@ from pathlib import Path
 import click
 
 from facepca.base import SYNTAX, InputError
-from facepca.runner.kernels import Kernels, cores
-from facepca.sources.paths import is_large
-
-_MOST_KERNELS = 6  # for memory's sake
 
 _data = click.option("--data", metavar="SOURCE", help="A folder, archive, manifest or array file.")
 _parameters = click.option(
@@ -34,17 +30,14 @@ def _given(pairs: Sequence[tuple[str, str]], data: str | None) -> dict[str, str]
 
 
 @contextmanager
-def _kernels(runs: int, data: str | None) -> Iterator[Kernels]:
-    """Kernels for so many runs. On a large set they go one at a time, with all the cores."""
-    os.environ[SYNTAX] = "-p"
-    alone = data is not None and is_large(Path(data).expanduser())
-    with Kernels(1 if alone else min(runs, cores(), _MOST_KERNELS)) as kernels:
-        from facepca.runner.execution import NotebookError
+def _running() -> Iterator[None]:
+    from facepca.runner.execution import NotebookError
 
-        try:
-            yield kernels
-        except NotebookError as error:
-            raise click.ClickException(str(error)) from error
+    os.environ[SYNTAX] = "-p"
+    try:
+        yield
+    except NotebookError as error:
+        raise click.ClickException(str(error)) from error
 
 
 @click.command()
@@ -76,14 +69,15 @@ def run(
     if len(sweep) > 1:
         raise InputError("A run can sweep one parameter.")
     given, out = _given(pairs, data), out and out.expanduser()
-    several = sweep or not notebooks or "all" in notebooks
-    with _kernels(_MOST_KERNELS if several else len(notebooks), given.get("data")) as kernels:
-        from facepca.runner import batch, sweeps
-
+    with _running():
         if sweep:
-            pages = [sweeps.sweep(notebooks, given, sweep[0], out, export, kernels)]
+            from facepca.runner import sweeps
+
+            pages = [sweeps.sweep(notebooks, given, sweep[0], out, export)]
         else:
-            pages = batch.run(notebooks, given, out, export, kernels)
+            from facepca.runner import batch
+
+            pages = batch.run(notebooks, given, out, export)
     for page in pages:
         click.echo(f"Open {page}")
 
@@ -97,10 +91,10 @@ def reproduce(
     record: Path, data: str | None, pairs: list[tuple[str, str]], notebook: Path | None
 ) -> None:
     """Run a report again. The exit status is 0 if data, labels and results agree, and 1 if not."""
-    with _kernels(1, None) as kernels:
+    with _running():
         from facepca.runner.reproduce import reproduce
 
-        differences, remarks = reproduce(record, _given(pairs, data), notebook, kernels)
+        differences, remarks = reproduce(record, _given(pairs, data), notebook)
     more = [f"And {len(differences) - 20:,} more differences."] * (len(differences) > 20)
     verdict = "It does not reproduce." if differences else "It reproduces."
     click.echo("\n".join([*differences[:20], *more, *remarks, verdict]))

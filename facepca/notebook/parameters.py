@@ -14,6 +14,7 @@ from facepca.base import InputError, unknown
 
 PATHS = ("data", "photos", "features")  # always text, whatever they look like
 METHODS = ("method", "methods", "baseline")  # these may name an object in a file: mine.py:model
+LOADING = ("data", "include", "pattern", "size", "crop", "shape", "labels")
 INJECTED = "# Parameters\n"  # how papermill starts the cell of given values
 
 # A name has one meaning in all notebooks. The example gives its type, where a default may be None.

@@ -3,8 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +10,39 @@ import nbformat
 
 from facepca.base import InputError
 from facepca.notebook import record
-from facepca.runner import catalog, pages
+from facepca.runner import catalog, pages, pool
 from facepca.runner.execution import Job, NotebookError
 from facepca.runner.folder import INDEX, Folder, Source, locked
-from facepca.runner.kernels import Kernels
-from facepca.runner.status import watched
+
+
+class Reports(dict[Job, dict[str, bytes]]):
+    """The files of each job that has ended well."""
+
+    def add(self, job: Job) -> None:
+        name = job.notebook.name
+        texts = {
+            f"{name}.html": pages.report_page(job.notebook, job.executed),
+            f"{name}.ipynb": nbformat.writes(job.executed) + "\n",
+            f"{name}.json": json.dumps(record_of(job), indent=1, ensure_ascii=False) + "\n",
+            f"{name}.csv": job.attached.get("csv"),
+        }
+        exported = {f"{name}/{file}": content for file, content in job.exported.items()}
+        self[job] = {file: text.encode() for file, text in texts.items() if text} | exported
 
 
 def run(
-    wanted: Sequence[str],
-    given: Mapping[str, str],
-    out: Path | None,
-    export: bool,
-    kernels: Kernels,
+    wanted: Sequence[str], given: Mapping[str, str], out: Path | None, export: bool
 ) -> list[Path]:
     """Run notebooks and return the path of each index. Raises if any of them failed."""
-    notebooks = catalog.choose(wanted)
+    notebooks, reports = catalog.choose(wanted), Reports()
     values = catalog.distribute(given, notebooks)
     jobs = [Job(notebook, own, export) for notebook, own in zip(notebooks, values, strict=True)]
     for job in jobs:
         # Where a notebook chooses its own data, the folder is known only once it has run.
         if out or "data" in job.values or job.notebook.is_shipped:
-            check(Folder.of(out, source_of(job)), [job])
+            check(Folder.of(out, source_of(job)), job)
     print(f"Running {', '.join(map(str, jobs))}", flush=True)
-    reports = rendered(jobs, kernels)
+    pool.execute(jobs, reports.add)
 
     failed, indexes, groups = [job for job in jobs if job.error], [], defaultdict(list)
     for job in reports:
@@ -48,7 +55,8 @@ def run(
             if len(new) < len(own):
                 print("Earlier reports are left as they were.")
             if new:
-                indexes.append(publish(folder, {job: reports[job] for job in new}))
+                folder.write(*prepared(folder, {job: reports[job] for job in new}))
+                indexes.append(folder.path / INDEX)
     if failed:
         for index in indexes:
             print(f"The new reports that finished are in {index}")
@@ -56,19 +64,10 @@ def run(
     return indexes
 
 
-def rendered(jobs: Sequence[Job], kernels: Kernels) -> dict[Job, dict[str, bytes]]:
-    """The files of each job that ends well. One is rendered while the others run."""
-    with closing(
-        watched(jobs, kernels, lambda: import_module("facepca.runner.markdown"))
-    ) as ending:
-        return {job: _files(job) for job in ending if not job.error}
-
-
 def source_of(job: Job) -> Source:
     """The data that the job ran on; or, before it has run, the data that it was given."""
-    attached = record.attached(job.executed) if job.executed else {}
-    if data := attached.get("record", {}).get("data"):
-        return Source(data["name"], attached["location"] or data["sha256"])
+    if data := job.attached.get("record", {}).get("data"):
+        return Source(data["name"], job.attached["location"] or data["sha256"])
     typed = job.notebook.parameters.get("data")
     path = job.values.get("data") or (typed and typed.default)
     return Source.at(
@@ -76,32 +75,33 @@ def source_of(job: Job) -> Source:
     )
 
 
-def check(folder: Folder, jobs: Iterable[Job]) -> None:
-    """Refuse, before any work is done, a folder that these jobs could not be written to."""
-    for job in jobs:
-        names = (f"{job.notebook.name}.{kind}" for kind in ("html", "ipynb", "json"))
-        folder.check([*names, INDEX], _inputs([job]))
+def check(folder: Folder, job: Job) -> None:
+    """Refuse, before any work is done, a folder that the job could not be written to."""
+    name = job.notebook.name
+    earlier = [file for file in folder.files_of([name]) if job.export or "/" not in file]
+    folder.check([f"{name}.html", f"{name}.ipynb", f"{name}.json", INDEX, *earlier], _inputs([job]))
 
 
-def publish(folder: Folder, reports: Mapping[Job, Mapping[str, bytes]]) -> Path:
-    """Write these reports, the index, and each page's links to its neighbours."""
+def prepared(
+    folder: Folder, reports: Mapping[Job, Mapping[str, bytes]], swept: bool = False
+) -> tuple[dict[str, bytes], dict[str, Any]]:
+    """What `folder.write` takes: the reports, the index and each page's links, all checked."""
     entries = {job.notebook.name: _entry(job) for job in reports}
     listed = dict(sorted((folder.reports | entries).items(), key=lambda e: (e[1]["order"], e[0])))
     files = {name: content for own in reports.values() for name, content in own.items()}
     for name in listed:
         if page := files.get(f"{name}.html") or folder.unedited(f"{name}.html"):
-            files[f"{name}.html"] = pages.with_links(page.decode(), name, listed).encode()
+            files[f"{name}.html"] = pages.with_links(page.decode(), name, listed, swept).encode()
     files[INDEX] = pages.index_page(listed).encode()
     folder.check(files, _inputs(reports))
-    folder.write(files, entries)
-    return folder.path / INDEX
+    return files, entries
 
 
 def record_of(job: Job) -> dict[str, Any]:
     """The job's record; for a notebook that left none, its parameters and the versions."""
     known = job.notebook.parameters.items()
     used = {name: job.values.get(name, declared.default) for name, declared in known}
-    entry = record.attached(job.executed).get("record") or record.entry(used, None, {})
+    entry = job.attached.get("record") or record.entry(used, None, {})
     return {"format": record.FORMAT, "notebook": job.notebook.name} | entry
 
 
@@ -119,21 +119,9 @@ def _inputs(jobs: Iterable[Job]) -> list[Path]:
     return [path for job in jobs for path in (job.notebook.path, *catalog.paths_in(job.values))]
 
 
-def _files(job: Job) -> dict[str, bytes]:
-    name = job.notebook.name
-    texts = {
-        f"{name}.html": pages.report_page(job.notebook, job.executed),
-        f"{name}.ipynb": nbformat.writes(job.executed) + "\n",
-        f"{name}.json": json.dumps(record_of(job), indent=1, ensure_ascii=False) + "\n",
-        f"{name}.csv": record.attached(job.executed).get("csv"),
-    }
-    exported = {f"{name}/{file}": content for file, content in job.exported.items()}
-    return {file: text.encode() for file, text in texts.items() if text} | exported
-
-
 def _entry(job: Job) -> dict[str, Any]:
     """What the index shows of a report."""
-    attached, entry = record.attached(job.executed), record_of(job)
+    attached, entry = job.attached, record_of(job)
     data = entry["data"] or {}
     shipped = {notebook.name: notebook for notebook in catalog.shipped()}
     usual = shipped.get(job.notebook.name, job.notebook).parameters

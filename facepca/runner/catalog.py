@@ -10,6 +10,7 @@ from typing import Any
 
 import nbformat
 
+from facepca._extras import cascade_file
 from facepca.base import InputError, unknown
 from facepca.notebook.parameters import METHODS, PATHS, Parameter, coerce, declared, is_usual
 from facepca.sources.paths import existing_path
@@ -65,7 +66,25 @@ class Notebook:
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        cells = (cell for cell in self.node.cells if "parameters" in cell.metadata.get("tags", ()))
+        return self._declared("parameters")
+
+    @property
+    def injected(self) -> dict[str, Any]:
+        """The values that an earlier run through papermill left in it."""
+        return {name: one.default for name, one in self._declared("injected-parameters").items()}
+
+    @cached_property
+    def lacks(self) -> InputError | None:
+        """Why it cannot run, if it needs an extra that is not installed."""
+        try:
+            if self.node.metadata.get("facepca", {}).get("needs") == "photos":
+                cascade_file()
+        except InputError as error:
+            return error
+        return None
+
+    def _declared(self, tag: str) -> dict[str, Parameter]:
+        cells = (cell for cell in self.node.cells if tag in cell.metadata.get("tags", ()))
         return declared(next((cell.source for cell in cells), ""))
 
 
@@ -82,6 +101,11 @@ def choose(wanted: Sequence[str]) -> list[Notebook]:
     chosen: dict[str, Notebook] = {}
     for word in wanted or [name for name in known if name.startswith(_DEFAULT_PREFIX)]:
         for notebook in _lookup(word, known):
+            if notebook.lacks:
+                if word != "all":
+                    raise notebook.lacks
+                print(f"Skipping {notebook.name}. {notebook.lacks}")
+                continue
             if notebook.name.casefold() == "index":
                 raise InputError("index.html lists the reports; give your notebook another name.")
             if chosen.setdefault(notebook.name.casefold(), notebook).path != notebook.path:

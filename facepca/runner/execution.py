@@ -1,29 +1,29 @@
-"""Executing notebooks side by side, and telling what each is doing."""
+"""One notebook's run through papermill, with its present step and any error in plain words."""
 
 import asyncio
-import atexit
-import copy
-import logging
+import json
 import re
 import time
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import nbformat
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, DeadKernelError
+import papermill
+from nbclient.exceptions import DeadKernelError
+from papermill.clientwrap import PapermillNotebookClient
+from papermill.engines import Engine, papermill_engines
+from papermill.execute import remove_error_markers
 
 from facepca import _progress
 from facepca.base import InputError
 from facepca.notebook import record
-from facepca.notebook.parameters import INJECTED
 from facepca.runner.catalog import Notebook
-from facepca.runner.kernels import Kernels
+from facepca.runner.kernels import Manager
 from facepca.sources.limits import out_of_memory
+
+_PATIENCE = 120  # seconds for a kernel to start, and for a cell's outputs to arrive
 
 
 class NotebookError(RuntimeError):
@@ -38,7 +38,9 @@ class Job:
     values: dict[str, Any]
     export: bool = False
     label: str = ""  # what tells it from other runs of the same notebook
+    section: str = ""
     step: str = ""  # what it is doing now
+    kernel: Manager | None = None
     executed: Any = None
     error: InputError | NotebookError | None = None
     exported: dict[str, bytes] = field(default_factory=dict)
@@ -47,99 +49,101 @@ class Job:
     def __str__(self) -> str:
         return f"{self.notebook.name} {self.label}".strip()
 
+    @property
+    def attached(self) -> dict[str, Any]:
+        """What `Run.finish` left in the executed notebook, if anything."""
+        return record.attached(self.executed) if self.executed and not self.error else {}
 
-def execute(
-    jobs: Sequence[Job], kernels: Kernels, waiting: Callable[[], None]
-) -> Generator[Job, None, None]:
-    """Each job as it ends, the longest started first. `waiting` is called twice a second."""
-    for name in ("traitlets", "asyncio"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)  # errors come back in the jobs
-    with ThreadPoolExecutor(kernels.side_by_side) as pool:
-        try:
-            longest_first = sorted(jobs, key=lambda job: -job.notebook.effort)
-            pending = {pool.submit(_run, job, kernels) for job in longest_first}
-            while pending:
-                waiting()
-                done, pending = wait(pending, 0.5, FIRST_COMPLETED)
-                yield from (future.result() for future in done)
-        finally:
-            kernels.stop()
-            pool.shutdown(cancel_futures=True)
+    def run(self, environment: dict[str, str]) -> "Job":
+        started, self.step = time.perf_counter(), "starting"
+        with TemporaryDirectory() as folder, Path(folder, "log").open("w+b") as log:
+            (exports := Path(folder, "export")).mkdir()
+            self.kernel = Manager(Path(folder))
+            environment = environment | {record.EXPORT: str(exports) if self.export else ""}
+            try:
+                self._execute(cwd=self.notebook.folder, env=environment, stdout=log, stderr=log)
+            except DeadKernelError:
+                self.error = NotebookError("Its kernel died, perhaps for lack of memory.")
+            except TimeoutError:
+                self.error = NotebookError("Its outputs did not arrive. Is the machine overloaded?")
+            except (RuntimeError, OSError, ValueError) as error:
+                log.seek(0)
+                said = log.read().decode(errors="replace").strip().splitlines() or [str(error)]
+                self.error = NotebookError(f"Its kernel did not start: {said[-1]}")
+            self.exported = {path.name: path.read_bytes() for path in sorted(exports.iterdir())}
+        self.kernel, self.step, self.seconds = None, "", time.perf_counter() - started
+        return self
+
+    def kill(self) -> None:
+        """End the kernel and what it has started, from another thread."""
+        if (kernel := self.kernel) and (provisioner := kernel.provisioner):
+            with suppress(OSError):
+                asyncio.run(provisioner.kill())
+
+    def _execute(self, **launch: Any) -> None:
+        # papermill replaces the values of an earlier run, and would write a tuple as text.
+        values = json.loads(json.dumps(self.notebook.injected | self.values, default=list))
+        # It also raises for a cell that is tagged to fail, so the cells say whether the run did.
+        with suppress(papermill.PapermillExecutionError):
+            papermill.execute_notebook(
+                self.notebook.node,
+                None,
+                values,
+                engine_name="facepca",
+                kernel_name="python3",
+                language="python",
+                progress_bar=False,
+                job=self,
+                launch=launch,
+            )
+        for cell in remove_error_markers(self.executed).cells:
+            if cell.metadata.papermill.get("exception"):
+                self.error = _explain(cell, self.section)
 
 
-class _Client(NotebookClient):
+class _Client(PapermillNotebookClient):
     job: Job
-    section = ""
 
     def note(self, cell: Any, **_: Any) -> None:
-        if headings := re.findall(
-            r"(?m)^## +(.+)", cell.source if cell.cell_type == "markdown" else ""
-        ):
-            self.job.step = self.section = headings[-1]
+        text = cell.source if cell.cell_type == "markdown" else ""
+        if headings := re.findall(r"(?m)^## +(.+)", text):
+            self.job.step = self.job.section = headings[-1]
 
-    def process_message(self, msg: Any, cell: Any, cell_index: int) -> Any:
-        if progress := msg["content"].get("data", {}).get(_progress.MIMETYPE):
-            self.job.step = ": ".join(filter(None, [self.section, progress["step"]]))
+    def process_message(self, message: Any, *where: Any) -> Any:
+        if progress := message["content"].get("data", {}).get(_progress.MIMETYPE):
+            self.job.step = ": ".join(filter(None, [self.job.section, progress["step"]]))
             return None
-        return super().process_message(msg, cell, cell_index)
+        return super().process_message(message, *where)
 
 
-def _run(job: Job, kernels: Kernels) -> Job:
-    started, job.step = time.perf_counter(), "starting"
-    node = _with_values(job)
-    with TemporaryDirectory() as folder, Path(folder, "log").open("w+b") as log:
-        (exports := Path(folder, "export")).mkdir()
-        more = {record.EXPORT: str(exports) if job.export else ""}
-        client = _Client(
-            node,
-            kernels.manager(Path(folder), job.notebook.folder, more, log),
-            shutdown_kernel="immediate" if job.notebook.is_shipped else "graceful",
-            record_timing=False,
-        )
+class _Engine(Engine):
+    """papermill's own client, on the job's kernel. Its option `cwd` would move every thread."""
+
+    @classmethod
+    def execute_managed_notebook(
+        cls, nb_man: Any, kernel_name: str, job: Job, launch: dict[str, Any], **_: Any
+    ) -> None:
+        job.executed = node = nb_man.nb
+        node.metadata.papermill.input_path = job.notebook.path.name
+        node.metadata.kernelspec = {"name": kernel_name, "display_name": "Python 3"}
+        node.metadata.kernelspec.language = "python"
+        client = _Client(nb_man, job.kernel, startup_timeout=_PATIENCE, iopub_timeout=_PATIENCE)
         client.job, client.on_cell_start = job, client.note
-        try:
-            job.executed = asyncio.run(client.async_execute(cleanup_kc=True))
-        except CellExecutionError as error:
-            job.error = _explain(error, client.section)
-        except (RuntimeError, OSError, ValueError) as error:
-            atexit.unregister(client._cleanup_kernel)  # it would fail again, with a traceback
-            log.seek(0)
-            said = log.read().decode(errors="replace").strip().splitlines()[-1:] or [str(error)]
-            died = isinstance(error, DeadKernelError)
-            job.error = NotebookError(
-                "Its kernel died, perhaps for lack of memory."
-                if died
-                else f"Its kernel did not start: {said[0]}"
-            )
-        job.exported = {path.name: path.read_bytes() for path in sorted(exports.iterdir())}
-    job.step, job.seconds = "", time.perf_counter() - started
-    return job
+        client.shutdown_kernel = "immediate" if job.notebook.is_shipped else "graceful"
+        client.execute(cleanup_kc=True, **launch)
 
 
-def _with_values(job: Job) -> Any:
-    """A copy of the notebook, with the given values in a cell as papermill writes it."""
-    node = copy.deepcopy(job.notebook.node)
-    node.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    tags = [cell.metadata.get("tags", ()) for cell in node.cells]
-    if job.values:
-        lines = "".join(f"{name} = {value!r}\n" for name, value in job.values.items())
-        cell = nbformat.v4.new_code_cell(
-            INJECTED + lines, metadata={"tags": ["injected-parameters"]}
-        )
-        if node.nbformat_minor < 5:
-            del cell["id"]
-        given = [
-            n for n, own in enumerate(tags) if {"parameters", "injected-parameters"} & set(own)
-        ]
-        node.cells.insert(given[-1] + 1, cell)
-    return node
+papermill_engines.register("facepca", _Engine)
 
 
-def _explain(error: CellExecutionError, section: str) -> InputError | NotebookError:
-    if error.ename == InputError.__name__:
-        return InputError(error.evalue)
-    if error.ename == "MemoryError":
-        return out_of_memory(f"“{section}”" if section else "it")
-    if error.ename == "SystemExit":
-        return NotebookError("A cell called sys.exit, so the report would be incomplete.")
-    return NotebookError(re.sub(r"\x1b\[[\d;]*m", "", str(error)).strip())
+def _explain(cell: Any, section: str) -> InputError | NotebookError:
+    error = next((o for o in reversed(cell.outputs) if o.output_type == "error"), None)
+    match error and error.ename:
+        case "InputError":
+            return InputError(error.evalue)  # type: ignore[union-attr]
+        case "MemoryError":
+            return out_of_memory(f"“{section}”" if section else "it")
+        case "SystemExit":
+            return NotebookError("A cell called sys.exit, so the report would be incomplete.")
+    trace = "\n".join(error.traceback if error else [cell.source])
+    return NotebookError("A cell failed.\n" + re.sub(r"\x1b\[[\d;]*m", "", trace).strip())

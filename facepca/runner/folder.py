@@ -6,10 +6,10 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from filelock import FileLock
@@ -48,14 +48,21 @@ def make_ignored(folder: Path) -> None:
 
 class Folder:
     def __init__(self, path: Path, source: Source) -> None:
-        self.path, self._source = path, source
+        self.path, self.source = path, source
 
     @classmethod
-    def of(cls, out: Path | None, source: Source) -> "Folder":
+    def of(
+        cls, out: Path | None, source: Source, fits: Callable[["Folder"], bool] = bool
+    ) -> "Folder":
         """`out`; or reports/<data name>, or <data name>-2 if that holds reports on other data."""
         paths = (_REPORTS / (source.name if n == 1 else f"{source.name}-{n}") for n in count(1))
         free = (folder for path in paths if (folder := cls(path, source))._is_free())
-        return cls(out, source) if out else next(free)
+        return cls(out, source) if out else next(filter(fits, free))
+
+    def files_of(self, reports: Container[str]) -> list[str]:
+        """The files that were written for these reports."""
+        written = map(PurePosixPath, self._ledger()["files"])
+        return [str(file) for file in written if (file.parent.name or file.stem) in reports]
 
     @property
     def reports(self) -> dict[str, dict[str, Any]]:
@@ -95,11 +102,9 @@ class Folder:
         make_ignored(self.path)
         ledger = self._ledger()
         stale = [
-            name
-            for name in ledger["files"].keys() - files.keys()
-            if (Path(name).parent.name or Path(name).stem) in reports and self.unedited(name)
+            name for name in self.files_of(reports) if name not in files and self.unedited(name)
         ]
-        ledger["source"] = ledger["source"] or self._source.location
+        ledger["source"] = ledger["source"] or self.source.location
         ledger["reports"] |= reports
         for name, content in files.items():
             # The old digest stays valid, in case the run is killed between the ledger and the file.
@@ -143,7 +148,7 @@ class Folder:
         if not self.path.is_dir():
             return not os.path.lexists(self.path)
         empty = not set(os.listdir(self.path)) - {".gitignore", ".DS_Store"}
-        return empty or self._ledger()["source"] == self._source.location
+        return empty or self._ledger()["source"] == self.source.location
 
     def _ledger(self) -> dict[str, Any]:
         file = self.path / LEDGER

@@ -20,6 +20,8 @@ from facepca.runner.catalog import Notebook
 _TEMPLATES = Path(__file__).parent / "templates"
 _LINKS = '<nav class="links" aria-label="Reports">', "</nav>"  # what encloses a page's links
 _WIDGET = "application/vnd.jupyter.widget-{}+json"
+_NOTE = "This output needs Jupyter or the network, so the page cannot show it. Open the notebook."
+_UNSHOWN = {"data": {"text/html": f'<p class="quiet">{_NOTE}</p>'}}
 
 
 def page(template: str, **values: Any) -> str:
@@ -87,7 +89,8 @@ def _tidied(executed: Any) -> list[Any]:
             continue
         if cell.cell_type == "code":
             cell.source = without_paths(cell.source)
-            cell["outputs"] = [one for output in cell.outputs for one in _stills(output, widgets)]
+            shown = (o for o in cell.outputs if o.get("metadata", {}).get("facepca") != "finding")
+            cell["outputs"] = [s for o in shown for s in [*_stills(o, widgets)] or [_UNSHOWN]]
             last = cells[-1] if cells else {}
             if last.get("outputs") == [] and last["metadata"].get("tags", []) == tags:
                 cell.source = f"{cells.pop().source}\n\n{cell.source}"
@@ -100,8 +103,9 @@ def _stills(output: Any, widgets: Mapping[str, Any]) -> Iterator[Any]:
     data = output.get("data", {})
     view = data.get(_WIDGET.format("view"))
     if not view or "text/html" in data:
-        if output.get("metadata", {}).get("facepca") != "finding":
-            yield output
+        static = {kind: content for kind, content in data.items() if _is_static(kind, content)}
+        if static == data or static.keys() - {"text/plain"}:  # that would only name the object
+            yield {**output, "data": static}
         return
     widget = widgets.get(view["model_id"], {})
     state, kind = widget.get("state", {}), widget.get("model_name", "")
@@ -119,11 +123,21 @@ def _stills(output: Any, widgets: Mapping[str, Any]) -> Iterator[Any]:
         yield {"data": {"text/plain": f"{state.get('description', '')} {state['value']}".strip()}}
 
 
-def with_links(report: str, name: str, listed: Mapping[str, Mapping[str, Any]]) -> str:
+def _is_static(kind: str, content: Any) -> bool:
+    """Whether this form of an output shows without a library or the network."""
+    if kind != "text/html" or not re.search("<script|<iframe", content):
+        return kind.startswith(("text/", "image/", "application/json"))
+    rest = re.sub(r"(?s)<(script|style).*?</\1>", "", content)
+    return bool(Markup(rest).striptags() or re.search(r'<img|<svg|srcdoc=|src="data:', rest))
+
+
+def with_links(
+    report: str, name: str, listed: Mapping[str, Mapping[str, Any]], swept: bool = False
+) -> str:
     """A report's page, with links to the reports that now come before and after it."""
     row = [None, *listed, None]
     place = row.index(name)
-    links = page("links", previous=row[place - 1], next=row[place + 1], reports=listed)
+    links = page("links", previous=row[place - 1], next=row[place + 1], reports=listed, swept=swept)
     first, *others = report.split(_LINKS[0])
     return f"{_LINKS[0]}{links}".join([first, *(part[part.index(_LINKS[1]) :] for part in others)])
 

@@ -8,14 +8,12 @@ from facepca.base import InputError
 from facepca.notebook import record
 from facepca.notebook.comparison import compare, parameters_of
 from facepca.notebook.parameters import PATHS
-from facepca.runner import batch, catalog
+from facepca.runner import batch, catalog, pool
 from facepca.runner.execution import Job
-from facepca.runner.kernels import Kernels
-from facepca.runner.status import watched
 
 
 def reproduce(
-    path: Path, given: Mapping[str, str], own: Path | None, kernels: Kernels
+    path: Path, given: Mapping[str, str], own: Path | None
 ) -> tuple[list[str], list[str]]:
     """What differs, and remarks on the comparison. Nothing is written."""
     old = record.read_results(path)
@@ -42,7 +40,7 @@ def reproduce(
             option = "--data" if key == "data" else f"-p {key}"
             raise InputError(f"The run used {key} {value}. Say where that is with {option}.")
     job = Job(notebook, catalog.distribute({**recorded, **given}, [notebook])[0])
-    list(watched([job], kernels))
+    pool.execute([job])
     if job.error:
         raise batch.failure([job])
     return compare(old, batch.record_of(job))

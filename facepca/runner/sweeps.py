@@ -3,16 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
 
 from facepca.base import InputError, count
 from facepca.notebook import record
-from facepca.notebook.parameters import is_number, without_folders
-from facepca.runner import batch, catalog, pages
+from facepca.notebook.parameters import LOADING, is_number, without_folders
+from facepca.runner import batch, catalog, pool
 from facepca.runner.execution import Job
-from facepca.runner.folder import Folder, locked
-from facepca.runner.kernels import Kernels
+from facepca.runner.folder import LEDGER, Folder, locked
+from facepca.runner.summary import Swept, summary
 
 _MOST = 1000
 _SUMMARY = ("summary.html", "summary.csv")
@@ -38,77 +36,122 @@ def sweep(
     swept: tuple[str, str],
     out: Path | None,
     export: bool,
-    kernels: Kernels,
 ) -> Path:
     """Run and write every value, and return the summary's path. Raises if any value failed."""
-    name, notebooks = swept[0], catalog.choose(wanted)
-    if name in given:
-        raise InputError(f"{name} is both swept and given; choose one.")
-    # Those without the parameter would only repeat themselves.
-    notebooks = [notebook for notebook in notebooks if name in notebook.parameters] or notebooks
-    declared = notebooks[0].parameters.get(name)
-    runs: dict[str, list[Job]] = {}
-    for value in values_in(swept[1], is_number(name, declared and declared.default)):
-        shown = str(without_folders(name, value))
-        place = f"{name}-{re.sub(r'[^0-9A-Za-z.]+', '_', shown)[:60].strip('.')}"
-        place += f"-{len(runs) + 1}" * (place.casefold() in map(str.casefold, runs))
-        values = catalog.distribute({**given, name: value}, notebooks)
-        label = f"with {name} {shown}"
-        runs[place] = [Job(*pair, export, label) for pair in zip(notebooks, values, strict=True)]
-    jobs = [job for own in runs.values() for job in own]
-    top = Folder.of(out, batch.source_of(jobs[0]))
+    name, reports = swept[0], batch.Reports()
+    places = _jobs(catalog.choose(wanted), given, *swept, export)
+    top = _folder(name, places, out)
     top.check(_SUMMARY, ())
-    for place, own in runs.items():
-        batch.check(Folder(top.path / place, batch.source_of(own[0])), own)
+    for job, place in places.items():
+        batch.check(Folder(top.path / place, batch.source_of(job)), job)
 
-    print(f"Running {count(len(runs), 'value')} of {name}", flush=True)
-    reports = batch.rendered(jobs, kernels)
-    if reports:
-        with locked(out):
-            top = Folder.of(out, batch.source_of(next(iter(reports))))
-            files = _summary(name, runs)
-            top.check(files, ())
-            top.write(files, {})
-            for place, own in runs.items():
-                if done := {job: reports[job] for job in own if job in reports}:
-                    batch.publish(Folder(top.path / place, batch.source_of(own[0])), done)
-    if failed := [job for job in jobs if job.error]:
+    print(f"Running {count(len(set(places.values())), 'value')} of {name}", flush=True)
+    try:
+        pool.execute(list(places), reports.add)
+    finally:  # an interrupted sweep keeps the values that finished
         if reports:
-            print(f"The values that finished are in {top.path / _SUMMARY[0]}")
+            with locked(out):
+                ended = {job: places[job] for job in places if job in reports or job.error}
+                top = _folder(name, ended, out, reports)
+                _write(top, name, ended, reports)
+            if len(reports) < len(places):
+                print(f"The values that finished are in {top.path / _SUMMARY[0]}")
+    if failed := [job for job in places if job.error]:
         raise batch.failure(failed)
     return top.path / _SUMMARY[0]
 
 
-def _summary(name: str, runs: Mapping[str, Sequence[Job]]) -> dict[str, bytes]:
-    from facepca.report.figures.sweeps import Swept, summary
-    from facepca.report.spreadsheet import as_csv
+def _jobs(
+    notebooks: Sequence[catalog.Notebook],
+    given: Mapping[str, str],
+    name: str,
+    values: str,
+    export: bool,
+) -> dict[Job, str]:
+    """Each run, with the name of its folder."""
+    if name in given:
+        raise InputError(f"{name} is both swept and given; choose one.")
+    # Those without the parameter would only repeat themselves.
+    notebooks = [notebook for notebook in notebooks if name in notebook.parameters] or notebooks
+    declared, places = notebooks[0].parameters.get(name), dict[Job, str]()
+    for number, value in enumerate(
+        values_in(values, is_number(name, declared and declared.default))
+    ):
+        shown = str(without_folders(name, value))
+        place = f"{name}-{re.sub(r'[^0-9A-Za-z.]+', '_', shown)[:60].strip('.')}"
+        if place.casefold() in map(str.casefold, places.values()):
+            place += f"-{number + 1}"
+        for pair in zip(
+            notebooks, catalog.distribute({**given, name: value}, notebooks), strict=True
+        ):
+            places[Job(*pair, export, f"with {name} {shown}")] = place
+    return places
 
-    swept, rows = [], []
-    for place, jobs in runs.items():
-        for job in jobs:
-            value, notebook = without_folders(name, job.values[name]), job.notebook.name
-            results = {} if job.error else batch.record_of(job)["results"]
-            link = None if job.error else quote(f"{place}/{notebook}.html")
-            said = _last_line(job) if job.error else record.attached(job.executed).get("finding")
-            swept.append(Swept(value, job.notebook.title, results, link, said or ""))
-            columns = {key: cell for key, cell in _flat(results) if key != name}
-            rows.append({name: value, "notebook": notebook, **columns, "error": job.error and said})
-    finding, body = summary(name, swept)
-    text = pages.page("summary", title=f"A sweep over {name}", finding=finding, body=body)
-    return dict(zip(_SUMMARY, (text.encode(), as_csv(rows).encode()), strict=True))
+
+def _folder(
+    name: str, places: Mapping[Job, str], out: Path | None, done: batch.Reports | None = None
+) -> Folder:
+    """Where the runs that would stay in the summary have the data and the parameters of these."""
+    jobs = list(done or places)
+    replaced = {(places[job], job.notebook.name) for job in jobs}
+    ours = [_settings(name, _swept(job, "")) for job in {j.notebook.name: j for j in jobs}.values()]
+
+    def clash(top: Folder) -> str | None:
+        for run in _earlier(top):
+            theirs = _settings(name, run)
+            other = [k for own in ours for k in own.keys() & theirs.keys() if own[k] != theirs[k]]
+            if not run.place.startswith(f"{name}-"):
+                return f"{run.place} is from a sweep over another parameter"
+            if other and (run.place, run.notebook) not in replaced:
+                return f"{run.place} has another {other[0]}"
+        return None
+
+    top = Folder.of(out, batch.source_of(jobs[0]), lambda folder: not clash(folder))
+    if reason := clash(top):
+        raise InputError(
+            f"{top.path} holds another sweep, which is kept: {reason}. Choose another --out."
+        )
+    return top
 
 
-def _last_line(job: Job) -> str:
-    line = str(job.error).splitlines()[0 if isinstance(job.error, InputError) else -1]
-    return re.sub(r"(?<![\w.)])(?:[A-Za-z]:)?(?:[/\\][^/\\:,;()]+)+[/\\]", "…/", line)
+def _settings(name: str, run: Swept) -> dict[str, object]:
+    """What the runs of one sweep share. The checksums are known only after a run."""
+    settings = {key: value for key, value in run.record["parameters"].items() if key != name}
+    if (data := run.record["data"]) and name not in LOADING:
+        settings["set of faces"] = data["sha256"], data.get("labels_sha256")
+    return settings
 
 
-def _flat(results: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The single figures among the results, with an interval as its two ends."""
-    for key, value in results.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{key}_")
-        elif not isinstance(value, list):
-            yield prefix + key, value
-        elif key.endswith(("interval", "spread")):
-            yield from zip((f"{prefix}{key}_low", f"{prefix}{key}_high"), value, strict=False)
+def _earlier(top: Folder) -> Iterator[Swept]:
+    for ledger in sorted(top.path.glob(f"*/{LEDGER}")) if top.unedited(_SUMMARY[1]) else ():
+        folder = Folder(ledger.parent, top.source)
+        for notebook, entry in folder.reports.items() if "-" in folder.path.name else ():
+            stored = record.read_results(folder.path / f"{notebook}.json")
+            yield Swept(folder.path.name, notebook, entry["title"], stored, entry["finding"] or "")
+
+
+def _swept(job: Job, place: str) -> Swept:
+    said = job.attached.get("finding")
+    if job.error:
+        line = str(job.error).splitlines()[0 if isinstance(job.error, InputError) else -1]
+        said = re.sub(r"(?<![\w.)])(?:[A-Za-z]:)?(?:[/\\][^/\\:,;()]+)+[/\\]", "…/", line)
+    name, title = job.notebook.name, job.notebook.title
+    return Swept(place, name, title, batch.record_of(job), said or "", bool(job.error))
+
+
+def _write(top: Folder, name: str, places: Mapping[Job, str], reports: batch.Reports) -> None:
+    """Check every folder before any is written."""
+    new = [_swept(job, place) for job, place in places.items()]
+    runs = list({(run.place, run.notebook): run for run in [*_earlier(top), *new]}.values())
+    if all(isinstance(run.record["parameters"][name], int | float) for run in runs):
+        runs.sort(key=lambda run: run.record["parameters"][name])
+    files = {file: text.encode() for file, text in zip(_SUMMARY, summary(name, runs), strict=True)}
+    top.check(files, ())
+    writes = []
+    for place in dict.fromkeys(places[job] for job in reports):
+        own = {job: reports[job] for job in reports if places[job] == place}
+        folder = Folder(top.path / place, batch.source_of(next(iter(own))))
+        writes.append((folder, batch.prepared(folder, own, swept=True)))
+    top.write(files, {})
+    for folder, content in writes:
+        folder.write(*content)

@@ -1,8 +1,9 @@
 import os
+import re
 
 import nbformat
 import pytest
-from helpers import AWKWARD, NOTEBOOKS
+from helpers import AWKWARD, NOTEBOOKS, ROOT, command
 from lab import choose, serving
 
 FAULTS = """() => {
@@ -113,3 +114,16 @@ def test_the_record_follows_a_value_that_is_changed_and_used_again(browser, own_
         page.get_by_text("the end").wait_for()
         assert "With 30 eigenfaces" in page.locator(".fp-finding").inner_text()
         assert "n_components=30" in page.locator(".fp-about").last.inner_text()
+
+
+def test_stock_papermill_and_nbconvert_number_the_figures(browser, tmp_path):
+    command(ROOT / "notebooks/experiment_b.ipynb", tmp_path / "b.ipynb", module="papermill")
+    command("--to", "html", tmp_path / "b.ipynb", module="nbconvert")
+    page = browser.new_page(offline=True)
+    page.goto((tmp_path / "b.html").as_uri())
+    tree = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
+    captions = page.locator(".fp figcaption").count()
+    page.close()
+    texts = (node["name"]["value"] for node in tree if node["role"]["value"] == "StaticText")
+    numbers = re.findall(r"Figure (\d+)\. ", "".join(texts))
+    assert sorted(map(int, numbers)) == list(range(1, captions + 1)) and captions > 2

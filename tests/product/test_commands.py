@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 import time
-from functools import partial
+from tempfile import TemporaryDirectory
 
 import nbformat
 import numpy as np
@@ -133,26 +133,73 @@ def test_a_failed_run_leaves_earlier_reports_whole(tmp_path, code):
     assert snapshot(tmp_path / "out") == before
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_leaves_earlier_reports_and_no_kernel(tmp_path, stop):
+def started(folder, *arguments, **environment):
+    """`facepca run`, once a cell has made the file `started`; and the processes beneath it."""
+
+    def listening():  # a shell's background job, which these tests may be, ignores some signals
+        for number in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+
+    line = [sys.executable, "-m", "facepca", "run", *arguments]
+    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": listening}
+    process = subprocess.Popen(line, cwd=folder, env=os.environ | environment, **options)
+    while not (folder / "started").exists() and process.poll() is None:
+        time.sleep(0.1)
+    return process, psutil.Process(process.pid).children(recursive=True)
+
+
+def have_ended(processes):
+    alive = psutil.wait_procs(processes, 20)[1]
+    return processes and all(one.status() == psutil.STATUS_ZOMBIE for one in alive)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupted_run_leaves_earlier_reports_and_nothing_else(tmp_path, stop):
     command("run", notebook(tmp_path / "slow.ipynb"), cwd=tmp_path)
     before = snapshot(tmp_path / "reports")
-    notebook(
-        tmp_path / "slow.ipynb",
-        "import pathlib, time; pathlib.Path('started').touch(); time.sleep(600)",
-    )
-    line = [sys.executable, "-m", "facepca", "run", "slow.ipynb"]
-    # A shell's background job, which these tests may be, inherits an ignored SIGINT.
-    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": listening}
-    with subprocess.Popen(line, cwd=tmp_path, **options) as process:
-        while not (tmp_path / "started").exists() and process.poll() is None:
-            time.sleep(0.1)
-        kernels = psutil.Process(process.pid).children(recursive=True)
+    notebook(tmp_path / "slow.ipynb", "import os; os.system('touch started; sleep 600')")
+    with TemporaryDirectory() as scratch:
+        process, children = started(tmp_path, "slow.ipynb", TMPDIR=scratch)
         process.send_signal(stop)
         assert "Traceback" not in process.communicate(timeout=120)[1] and process.returncode == 1
-    assert kernels and not any(kernel.is_running() for kernel in kernels)
+        assert have_ended(children) and not os.listdir(scratch)
     assert snapshot(tmp_path / "reports") == before
+
+
+def test_a_kernel_ends_with_a_runner_that_is_killed(tmp_path):
+    notebook(tmp_path / "slow.ipynb", "import time; open('started', 'w'); time.sleep(600)")
+    process, kernels = started(tmp_path, "slow.ipynb", TMPDIR=str(tmp_path))
+    process.kill()
+    process.communicate()
+    assert have_ended(kernels)
+
+
+def test_an_interrupted_sweep_keeps_its_finished_values(tmp_path):
+    wait = "if word == 'slow':\n    while not os.path.exists('quick'): time.sleep(0.1)\n"
+    wait += "    time.sleep(8); open('started', 'w'); time.sleep(600)\nopen('quick', 'w')"
+    notebook(tmp_path / "mine.ipynb", "import os, time", wait)
+    process, _ = started(tmp_path, "mine.ipynb", "--sweep", "word", "fast,slow", "--out", "key")
+    process.terminate()
+    assert "Traceback" not in process.communicate(timeout=120)[1]
+    assert [path.parent.name for path in tmp_path.glob("key/*/mine.html")] == ["word-fast"]
+    assert len((tmp_path / "key/summary.csv").read_text("utf-8").splitlines()) == 2
+
+
+def test_the_executed_notebook_is_papermill_s_and_can_run_again(tmp_path):
+    mine = notebook(tmp_path / "{mine}.ipynb", "print(word * 2, data)")
+    command("run", mine, "-p", "word", "007", "--out", tmp_path / "first")
+    executed = nbformat.read(tmp_path / "first/{mine}.ipynb", 4)
+    assert executed.metadata.papermill.parameters == {"word": "007"}
+    assert executed.cells[-1].metadata.papermill.status == "completed"
+    command("run", tmp_path / "first/{mine}.ipynb", "--data", tmp_path, "--out", tmp_path / "again")
+    assert "007007" in (tmp_path / "again/{mine}.html").read_text("utf-8")
+
+
+def test_no_output_is_lost_in_a_flood(tmp_path):
+    flood = "from IPython.display import display\nfor n in range(6000): display(n)"
+    command("run", notebook(tmp_path / "mine.ipynb", flood), "--out", tmp_path / "out")
+    outputs = nbformat.read(tmp_path / "out/mine.ipynb", 4).cells[-1].outputs
+    assert [int(output.data["text/plain"]) for output in outputs] == list(range(6000))
 
 
 def test_only_our_own_files_are_replaced(tmp_path):
@@ -241,13 +288,12 @@ def test_a_kernel_that_dies_at_its_start_gets_one_sentence(tmp_path):
     assert done.stderr == "Error: mine: Its kernel did not start: no luck\n"
 
 
-def test_kernels_start_without_fork_as_on_other_systems(tmp_path):
-    code = "import facepca.cli, facepca.runner.kernels as k; k.FORKS = False; facepca.cli.main()"
-    (long := tmp_path / ("t" * 80)).mkdir()  # too long for a socket's path, so TCP serves
-    mine = notebook(tmp_path / "mine.ipynb", "import sys; print('sklearn' in sys.modules, 6 * 7)")
-    line = [sys.executable, "-c", code, "run", mine]
-    subprocess.run(line, cwd=tmp_path, env=os.environ | {"TMPDIR": str(long)}, check=True)
-    assert "False 42" in (tmp_path / "reports/ORL/mine.html").read_text("utf-8")
+def test_a_kernel_starts_over_tcp_as_on_windows(tmp_path):
+    (long := tmp_path / ("t" * 80)).mkdir()  # too long for a socket's path
+    mine = notebook(tmp_path / "mine.ipynb", "print(get_ipython().kernel.parent.transport, 6 * 7)")
+    for folder, transport in ((long, "tcp"), ("/tmp", "ipc")):
+        command("run", mine, cwd=tmp_path, env=os.environ | {"TMPDIR": str(folder)})
+        assert f"{transport} 42" in (tmp_path / "reports/ORL/mine.html").read_text("utf-8")
 
 
 def test_names_survive_a_narrow_code_page(tmp_path):

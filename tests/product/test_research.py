@@ -1,35 +1,16 @@
-"""Sweeps, exports, `reproduce`, and what 0.1.0 left with its users."""
+"""Exports, `reproduce`, and what 0.1.0 left with its users."""
 
-import csv
 import json
 import shutil
 import subprocess
 
 import pytest
-from helpers import ROOT, command, distinct_people, prose, record, write_faces
+from helpers import ROOT, command, distinct_people, record, write_faces
 
 from facepca.report.export import as_latex
 
 pytestmark = pytest.mark.slow
 RELEASED = ROOT / "tests" / "released"
-
-
-def test_a_sweep_keeps_the_values_that_work(tmp_path):
-    sweep = ["--sweep", "n_components", "5,10,500", "--export", "--out", tmp_path]
-    assert "159 eigenfaces" in command("run", "experiment_a", *sweep, status=2).stderr
-    rows = list(csv.DictReader((tmp_path / "summary.csv").read_text("utf-8-sig").splitlines()))
-    assert [(row["n_components"], row["correct"], row["total"]) for row in rows] == [
-        ("5", "50", "80"),
-        ("10", "70", "80"),
-        ("500", "", ""),
-    ]
-    page, text = (tmp_path / "summary.html").read_text("utf-8"), prose(tmp_path, "summary")
-    assert 'href="n_components-10/experiment_a.html"' in page and "<img" in page
-    assert "chosen on the test images" in text and "1 of the 3 runs failed" in text
-    exported = [path.suffix for path in (tmp_path / "n_components-5/experiment_a").iterdir()]
-    report = (tmp_path / "n_components-5/experiment_a.html").read_text("utf-8")
-    assert exported.count(".pdf") + exported.count(".png") == report.count("<img")
-    assert exported.count(".tex") == exported.count(".csv") == report.count("<table")
 
 
 def test_a_table_compiles_whatever_its_names(tmp_path):

@@ -67,3 +67,23 @@ def test_the_values_of_a_sweep():
     for text, message in [("9-1", "backwards"), ("1-999999999", "1 to 1,000"), (",", "1 to 1,000")]:
         with pytest.raises(InputError, match=message):
             sweeps.values_in(text, ranges=True)
+
+
+@pytest.mark.parametrize(
+    ("data", "noted"),
+    [
+        ({"application/vnd.plotly.v1+json": {}}, True),
+        (
+            {"application/vnd.plotly.v1+json": {}, "text/html": "<div></div><script>x</script>"},
+            True,
+        ),
+        ({"text/html": '<iframe src="map.html"></iframe>', "text/plain": "<Map>"}, True),
+        ({"application/javascript": "x", "text/plain": "<Javascript object>"}, True),
+        ({"application/vnd.plotly.v1+json": {}, "image/png": "QUJD"}, False),
+        ({"text/html": "<table><td>QUJD</td></table><script>x</script>"}, False),
+        ({"text/plain": "QUJD"}, False),
+    ],
+)
+def test_an_output_is_shown_or_leaves_a_note(data, noted):
+    page = page_of(v4.new_code_cell("x", outputs=[v4.new_output("display_data", data)]))
+    assert ("the page cannot show it" in page, "QUJD" in page) == (noted, not noted)
