@@ -1,6 +1,6 @@
 """Stacks of images as arrays: checking them, scaling them, and sharing them between sets."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,6 +87,12 @@ def stacked(images: ArrayLike) -> NDArray[Any]:
 
 
 def grey_images(images: ArrayLike) -> NDArray[Any]:
+    """`scaled_images`, with colour as its luminance."""
+    pixels = scaled_images(images)
+    return luminance(pixels) if pixels.ndim == 4 else pixels
+
+
+def scaled_images(images: ArrayLike) -> NDArray[Any]:
     """Check a stack of images and put it on 0-255: uint8 where that loses nothing."""
     pixels = stacked(images)
     coloured = pixels.ndim == 4 and pixels.shape[-1] in (1, 3)
@@ -98,11 +104,15 @@ def grey_images(images: ArrayLike) -> NDArray[Any]:
             f"Pixel values run from {low:g} to {high:g}; they must lie in 0-255 or 0-1, or be "
             "16-bit unsigned integers. Scale or clip them."
         )
-    pixels = to_grey_levels(pixels, white)
-    return (
-        luminance(pixels)
-        if coloured and pixels.shape[-1] == 3
-        else pixels.reshape(pixels.shape[:3])
+    return to_grey_levels(pixels[..., 0] if pixels.shape[3:] == (1,) else pixels, white)
+
+
+def by_channel(change: Callable[..., Pixels], image: Pixels, *arguments: Any) -> Pixels:
+    """What a function of grey images makes of this one, which may have colour."""
+    if image.ndim == 2:
+        return change(image, *arguments)
+    return np.dstack(
+        [change(np.ascontiguousarray(one), *arguments) for one in image.transpose(2, 0, 1)]
     )
 
 

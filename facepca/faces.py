@@ -49,6 +49,21 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class ImageSet:
+    """Pictures with no subjects: (n, height, width) or (n, height, width, 3), on 0-255."""
+
+    images: NDArray[Any]
+    names: NDArray[np.str_]
+    origin: Origin
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"ImageSet({self.origin.name!r}: images of shape {self.images.shape})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class FaceSet(Displayable):
     """Faces of shape (n, height, width) on 0-255, and one label of each kind per face.
 
@@ -72,7 +87,7 @@ class FaceSet(Displayable):
         Floats in 0-1 and 16-bit integers are scaled to 0-255. Images are sorted by subject and
         numbered from 1 in the order given.
         """
-        pixels, labels = grey_images(images), _labels(subjects)
+        pixels, labels = grey_images(images), subject_names(subjects)
         given = np.array([None] * len(labels) if views is None else list(views), dtype=object)
         for kind, values in (("subject", labels), ("view", given)):
             if len(values) != len(pixels):
@@ -205,7 +220,8 @@ def positions(subjects: Sequence[str]) -> list[int]:
     return places
 
 
-def _labels(subjects: ArrayLike) -> list[str]:
+def subject_names(subjects: ArrayLike) -> list[str]:
+    """Labels of any type as text."""
     labels: list[str] = []
     for subject in np.asarray(subjects, dtype=object).ravel():
         if subject is None or subject != subject or subject == "":

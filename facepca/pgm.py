@@ -51,14 +51,17 @@ def why_not_an_image(data: bytes) -> str:
     return "its content is not an image in any format that facepca reads"
 
 
-def read_pgm(data: bytes, header: Header | None = None) -> NDArray[Any]:
-    """The image as (height, width) on 0-255: uint8 where that loses nothing, else float32."""
+def read_pgm(data: bytes, header: Header | None = None, colour: bool = False) -> NDArray[Any]:
+    """The image as (height, width) on 0-255: uint8 where that loses nothing, else float32.
+
+    With `colour`, a colour image keeps its three channels.
+    """
     header = header or read_header(data)
     values = _plain_raster(data, header) if header.plain else _raw_raster(data, header)
     if (header.plain or header.maxval != 255) and values.max() > header.maxval:
         raise InputError(f"a pixel value of {values.max()} is above maxval {header.maxval}")
     levels = to_grey_levels(values.reshape(header.height, header.width, -1), header.maxval)
-    return luminance(levels) if header.channels == 3 else levels[..., 0]
+    return levels[..., 0] if header.channels == 1 else levels if colour else luminance(levels)
 
 
 def luminance(colours: NDArray[Any]) -> NDArray[Any]:
@@ -79,6 +82,11 @@ def to_grey_levels(values: NDArray[Any], white: float) -> NDArray[Any]:
     return whole.astype(np.uint8) if np.abs(levels - whole).max() < 1e-4 else levels
 
 
+def _check_single(rest: bytes) -> None:
+    if _HEADER.match(rest):
+        raise InputError("it holds several images; save each face as a file of its own")
+
+
 def _raw_raster(data: bytes, header: Header) -> NDArray[Any]:
     dtype = np.dtype(np.uint8 if header.maxval < 256 else ">u2")
     pixels = header.width * header.height * header.channels
@@ -91,6 +99,7 @@ def _raw_raster(data: bytes, header: Header) -> NDArray[Any]:
         raise InputError(f"the raster is too short: {held:,} of {size:,} bytes; the file was cut")
     if held > size:
         junk = data[start + size :].strip(b"\r\n")
+        _check_single(junk)
         if crlf and (junk or b"\r\n" in data[start : start + size + 1]):
             raise InputError(
                 "the raster is longer than declared: a text-mode copy or git converted the "
@@ -105,6 +114,7 @@ def _plain_raster(data: bytes, header: Header) -> NDArray[Any]:
     text = data[header.end :]
     if b"#" in text:
         text = re.sub(rb"#[^\r\n]*", b"", text)
+    _check_single(text[text.find(b"P") :])
     if text.translate(None, b"0123456789 \t\r\n\v\f"):
         raise InputError("the raster of a plain PGM must hold only whole numbers")
     values = np.fromstring(text.strip(), dtype=np.int64, sep=" ")

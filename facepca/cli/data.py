@@ -22,7 +22,7 @@ _OPTIONS = (
         "--labels",
         metavar="FILE|N",
         callback=_number_or_file,
-        help="For an array file: its labels, or the images per subject.",
+        help="A file with a label per image, or the images per subject.",
     ),
 )
 

@@ -15,8 +15,8 @@ from facepca.photos.cropping import cut_face, fade
 from facepca.photos.finding import find_faces
 from facepca.scores import Scores
 from facepca.sources.geometry import DEFAULT_FRAME, resample
-from facepca.sources.loading import listed
-from facepca.sources.paths import existing_path
+from facepca.sources.images import listed
+from facepca.sources.labels import AUTO
 from facepca.sources.pixels import read_image
 from facepca.studies.splits import generator, random_splits, shots_by_subject, supports
 
@@ -67,7 +67,7 @@ def _originals(sample: FaceSet, source: Any, shape: Any, labels: Any) -> Iterato
     if sample.origin.preparation is not Preparation.CROPPED:
         yield from sample.images
         return
-    with listed(None if source is None else existing_path(source), shape, labels) as listing:
+    with listed(source, None, shape, labels or AUTO) as listing:
         files = {file.name: file for file in listing.files}
         yield from (read_image(files[name]) for name in sample.names.tolist())
 

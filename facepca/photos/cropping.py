@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facepca._images import by_channel
 from facepca._types import Pixels, Size
+from facepca.pgm import luminance
 from facepca.photos.finding import Face, find_faces
 from facepca.photos.landmarks import UPRIGHT, Points, Pose, cut
 
@@ -64,8 +66,12 @@ def cut_faces(images: Iterable[Pixels], subjects: Sequence[str], size: Size) -> 
 
 
 def _candidates(image: Pixels, size: Size) -> list[_Candidate]:
-    faces = sorted(find_faces(image), key=lambda face: -_prominence(face, image))[:_CANDIDATES]
-    return [_Candidate(fade(cut_face(image, f.points, size)), _prominence(f, image)) for f in faces]
+    def cropped(channel: Pixels, face: Face) -> Pixels:
+        return fade(cut_face(channel, face.points, size))
+
+    grey = image if image.ndim == 2 else luminance(image)
+    faces = sorted(find_faces(grey), key=lambda face: -_prominence(face, grey))[:_CANDIDATES]
+    return [_Candidate(by_channel(cropped, image, f), _prominence(f, grey)) for f in faces]
 
 
 def _prominence(face: Face, image: Pixels) -> float:

@@ -59,11 +59,14 @@ def in_words(facts: dict[str, Any], examples: int = 3) -> list[str]:
     fewest, most = (pick(facts["images_per_subject"].values()) for pick in (min, max))
     each = f"{most}" if fewest == most else f"{fewest} to {most}"
     prepared = f", {facts['preparation']}" if facts["preparation"] else ""
+    found = [f"{who} ({n:,})" for who, n in facts["images_per_subject"].items()]
+    found = found if len(found) <= 20 else [*found[:6], "…", *found[-3:]]
     lines = [
         f"{facts['name']} holds {count(facts['images'], 'image')} of "
         f"{count(facts['subjects'], 'subject')}, {each} per subject, each "
         f"{facts['width']}×{facts['height']} pixels{prepared}.",
         f"Subjects come from {facts['scheme']}; an image's number is {facts['numbering']}.",
+        f"The subjects, with their numbers of images: {', '.join(found)}.",
         *facts["notes"],
     ]
     for kind, sizes in {"view": facts["views"], **facts["conditions"]}.items():

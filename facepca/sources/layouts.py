@@ -1,24 +1,25 @@
-"""Which array holds the faces, which way round it lies, and who is pictured."""
+"""Which array of a file holds the faces, and which way round it lies."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping
-from numbers import Integral
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from facepca._images import made_visible, scaled_images
 from facepca._types import Size
-from facepca.base import InputError, count, setting, some, whole
-from facepca.sources.arrays import ARRAY_SUFFIXES, read_arrays
-from facepca.sources.paths import existing_path
+from facepca.base import InputError, setting, some
+from facepca.faces import Origin, positions, subject_names
+from facepca.sources.arrays import Array
+from facepca.sources.geometry import parse_size
+from facepca.sources.labels import AUTO, fitting, given_labels, stored_labels, vectors_in
+from facepca.sources.listing import File, Listing
+from facepca.sources.schemes import Fields
 
-Array = NDArray[Any]
-
-_PEOPLE = re.compile(r"(?i)gnd|(?:subject|person|people|identity)\w*")
 _USUAL = {"images": "subjects", "fea": "gnd"}  # these pairs need no evidence
 _LEAST_PIXELS = 16
+_UPRIGHT = 0.5  # the least symmetry that shows which way is up
 
 
 class Layout(NamedTuple):
@@ -26,46 +27,61 @@ class Layout(NamedTuple):
     per_subject: int | None = None  # if the array has an axis for the subjects
 
 
-def faces_in(
-    arrays: Mapping[str, Array], source: str, shape: Size | None, labels: Any, by_columns: bool
-) -> tuple[Array, Array, str]:
-    """The images, their subjects, and a sentence on how they were read."""
-    vectors = {n: a.ravel() for n, a in arrays.items() if a.size > 1 and a.size == max(a.shape)}
-    if isinstance(labels, str) and labels in vectors:
-        vectors = {labels: vectors[labels]}
-    elif labels is not None and not isinstance(labels, Integral):
-        vectors = {"labels": _label_file(labels)}
-    usual = [name for name in arrays if _USUAL.get(name) in arrays]
-    found = {
-        name: layouts
-        for name in usual or arrays
-        if name not in vectors and (layouts := list(_layouts(arrays[name], name, vectors)))
-    }
-    if len(found) > 1:
-        found = {n: ls for n, ls in found.items() if _are_pictures(ls[0].images)} or found
-    if len(found) != 1:
-        held = some((f"{name} {arrays[name].shape}" for name in found or arrays), 10) or "nothing"
-        raise InputError(
-            f"{source} holds {'several arrays' if found else 'no array'} that could be the images: "
-            f"it holds {held}. Save the faces as `images` and their labels as `subjects`."
-        )
-    ((name, (layout, *_)),) = found.items()
-    what = f"{name} {arrays[name].shape} in {source}"
-    subjects, used = _subjects(layout, vectors, labels, what)
-    whence = f"from {used}" if used else "consecutive runs of images"
-    others = [n for n, a in arrays.items() if a.size > 1 and n != name and n != used]
-    images, order, unused = layout.images, "", f" Not used: {some(others)}." * bool(others)
+def array_listing(arrays: Mapping[str, Array], path: Path, shape: Any, labels: Any) -> Listing:
+    """The images of these arrays; with their subjects, unless `labels` is None."""
+    vectors, size = vectors_in(arrays), shape and parse_size(shape, "shape")
+    name, (images, each) = _faces_in(arrays, vectors, path.name)
+    what, n, used, order = f"{name} {arrays[name].shape} in {path.name}", len(images), None, ""
+    names, fields = [str(place + 1) for place in range(n)], dict[str, Fields]()
+    if labels is not None:
+        used = stored_labels(vectors, n, what) if labels is AUTO else str(labels)
+        stored = fitting(vectors, n).get(used or "")
+        given = each if labels is AUTO else labels
+        subjects = subject_names(given_labels(given, n, what) if stored is None else stored)
+        names = [f"{who}/{k}" for who, k in zip(subjects, positions(subjects), strict=True)]
+        fields = {name: {"subject": who} for name, who in zip(names, subjects, strict=True)}
     if images.ndim == 2:
-        images, order = _unflattened(images, shape, what, by_columns, usual=name == "fea")
-    elif shape and shape != images.shape[2:0:-1]:
+        images, order = _unflattened(
+            images, size, what, path.suffix.lower() == ".mat", name == "fea"
+        )
+    elif size and size != images.shape[2:0:-1]:
         raise InputError(
             f"{what} holds images of {images.shape[2]}x{images.shape[1]}; leave out shape."
         )
-    return (
-        images,
-        subjects,
-        f"The faces are the array {name}{order}; the subjects are {whence}." + unused,
+    others = [
+        other for other, array in arrays.items() if array.size > 1 and other not in (name, used)
+    ]
+    how = f"The faces are the array {name}{order}." + (
+        f" Not used: {some(others)}." if others else ""
     )
+    images, notes = made_visible(images)
+    files = [
+        File(name, 0, None, image) for name, image in zip(names, scaled_images(images), strict=True)
+    ]
+    scheme = (
+        f"the array {used}" if used in vectors else "the labels given, or the array's own order"
+    )
+    return Listing(files, [], fields, scheme, origin=Origin(notes=(how, *notes)))
+
+
+def _faces_in(
+    arrays: Mapping[str, Array], vectors: Mapping[str, Array], source: str
+) -> tuple[str, Layout]:
+    usual = [name for name in arrays if _USUAL.get(name) in arrays]
+    each = ((name, _layouts(arrays[name], name, vectors)) for name in usual or arrays)
+    found = {
+        name: best for name, ways in each if name not in vectors and (best := next(ways, None))
+    }
+    if len(found) > 1:
+        found = {name: one for name, one in found.items() if _are_pictures(one.images)} or found
+    if len(found) != 1:
+        held = some((f"{name} {arrays[name].shape}" for name in found or arrays), 10)
+        raise InputError(
+            f"{source} holds {'several arrays' if found else 'no array'} that could be the images: "
+            f"it holds {held or 'no numbers or text'}. Save the faces as `images` and their labels "
+            "as `subjects`."
+        )
+    return found.popitem()
 
 
 def _layouts(array: Array, name: str, vectors: Mapping[str, Array]) -> Iterator[Layout]:
@@ -91,66 +107,11 @@ def _layouts(array: Array, name: str, vectors: Mapping[str, Array]) -> Iterator[
                 found.append(Layout(images[..., :3] if frame[2:] else images, each))
 
     def merit(layout: Layout) -> tuple[bool, bool, bool, float]:
-        stated = bool(_fitting(vectors, layout)) and not layout.per_subject
+        stated = bool(fitting(vectors, len(layout.images))) and not layout.per_subject
         images = layout.images
         return stated, _are_pictures(images), images.ndim == 4, _smoothness(images)
 
     yield from sorted(found, key=merit, reverse=True)
-
-
-def _fitting(vectors: Mapping[str, Array], layout: Layout) -> dict[str, Array]:
-    """The vectors that label these images: by one label each, or by a count for each subject."""
-    n, found = len(layout.images), {}
-    for name, vector in vectors.items():
-        whole_numbers = vector.dtype.kind in "uif" and bool(np.all(vector == np.floor(vector)))
-        if len(vector) == n and (whole_numbers or vector.dtype.kind in "US"):
-            found[name] = vector
-        elif whole_numbers and vector.min() >= 0 and vector.sum() == n:
-            found[name] = np.repeat(np.arange(1, len(vector) + 1), vector.astype(int))
-    return found
-
-
-def _subjects(
-    layout: Layout, vectors: Mapping[str, Array], labels: Any, what: str
-) -> tuple[Array, str | None]:
-    """Each image's subject, and the name of the array that gave them."""
-    n, fitting = len(layout.images), _fitting(vectors, layout)
-    if len(fitting) > 1:
-        fitting = {k: v for k, v in fitting.items() if 1 < len(np.unique(v)) < n} or fitting
-        fitting = {k: v for k, v in fitting.items() if _PEOPLE.fullmatch(k)} or fitting
-    each = whole("labels", labels) if isinstance(labels, Integral) else None
-    each = each or (layout.per_subject if labels is None and not fitting else None)
-    if each and n % each == 0:
-        return np.arange(n) // each + 1, None
-    if len(fitting) == 1 and not each:
-        return next(iter(fitting.values())), next(iter(fitting))
-    if fitting and not each:
-        ways = (
-            f"{setting('labels', k)} ({len(np.unique(v))} subjects)" for k, v in fitting.items()
-        )
-        raise InputError(f"{what} could be labelled in several ways. Choose: {some(ways)}.")
-    fault = f"is no multiple of {each}" if each else "has no labels that fit"
-    raise InputError(
-        f"{what} holds {count(n, 'image')}, but {'that ' * bool(each)}{fault}. Give the number of "
-        f"consecutive images per subject, as in {setting('labels', 10)}, or a file with one label "
-        f"per image, as in {setting('labels', 'labels.txt')}."
-    )
-
-
-def _label_file(given: Any) -> Array:
-    path = existing_path(given)
-    if path.suffix.lower() in ARRAY_SUFFIXES:
-        found = [
-            a.ravel() for a in read_arrays([path]).values() if a.size == max(a.shape, default=0)
-        ]
-        if len(found) != 1:
-            raise InputError(f"{path.name} must hold one list of labels; it holds {len(found)}.")
-        return found[0]
-    try:
-        lines = path.read_text(encoding="utf-8-sig").strip().splitlines()
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"{path.name} is not UTF-8 text with one label on each line.") from error
-    return np.array([line.strip() for line in lines])
 
 
 def _sample(images: Array) -> Array:
@@ -214,7 +175,12 @@ def _unflattened(
         lines = dict(zip(ways, (width, down), strict=True))
         ways = {way: ways[way] for way in ways if lines[way] == line} or ways
     best = sorted(ways, key=lambda way: -_symmetry(ways[way]))
-    clear = len(best) == 1 or (line and _symmetry(ways[best[0]]) > _symmetry(ways[best[-1]]) + 0.15)
+    # Faces in profile are not symmetric, and no face is wider than it is tall: then we cannot tell.
+    clear = len(best) == 1 or (
+        line
+        and _symmetry(ways[best[0]]) > max(_symmetry(ways[best[1]]) + 0.15, _UPRIGHT)
+        and ways[best[0]].shape[1] >= ways[best[0]].shape[2]
+    )
     if not clear and not (shape or (line and usual and line == side)):
         guess = line or max(k for k in range(1, side + 1) if d % k == 0)
         raise InputError(

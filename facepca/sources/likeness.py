@@ -1,8 +1,7 @@
-"""What the pixels say of two readings of the names: whose label does a nearest neighbour share?"""
+"""What the pixels say of two ways to group images: whose label does a nearest neighbour share?"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,62 +13,43 @@ _LABELS = 16  # of each reading; enough to tell, and quick on any set
 _IMAGES = 400
 
 
-@dataclass(frozen=True)
-class Likeness:
-    likeness: list[NDArray[Any]]  # between all images: of the whole picture, and of its detail
-    ours: Mask  # whether two images share a label
-    theirs: Mask
+class Rival(NamedTuple):
+    labels: Mapping[str, str]  # by name
+    likelier: bool = False  # then it stands until the pixels refute it
 
-    @classmethod
-    def of(
-        cls, images: Pixels, places: Mapping[str, int], *readings: Mapping[str, str]
-    ) -> "Likeness":
-        names = [name for name in places if all(name in reading for reading in readings)]
-        for reading in readings[::-1]:
-            first = set(list(dict.fromkeys(reading[name] for name in names))[:_LABELS])
-            names = [name for name in names if reading[name] in first]
-        names = names[:: len(names) // _IMAGES + 1]
-        small = thumbnails(images, [places[name] for name in names])
-        # Light can outweigh the person in the whole picture, but not in its detail.
-        logs = np.log(small + 10)
-        detail = np.sign(np.diff(logs, 2, axis=1)) if logs.shape[1] > 3 else logs
-        rows = (view.reshape(len(names), -1) for view in (small, detail))
-        labels = (np.array([reading[name] for name in names]) for reading in readings)
-        ours, theirs = (label[:, None] == label for label in labels)
-        return cls([_correlations(view) for view in rows], ours, theirs)
 
-    @property
-    def refutes_ours(self) -> bool:
-        return self._refutes(self.ours, self.theirs)
+def sides_with(
+    rival: Rival, subjects: Mapping[str, str], images: Pixels, places: Mapping[str, int]
+) -> bool:
+    """Whether images that only the rival joins are alike, and those that only we join are not."""
+    names = [name for name in places if name in rival.labels]
+    for labels in (rival.labels, subjects):
+        first = set(list(dict.fromkeys(labels[name] for name in names))[:_LABELS])
+        names = [name for name in names if labels[name] in first]
+    names = names[:: len(names) // _IMAGES + 1]
+    sides = (np.array([labels[name] for name in names]) for labels in (subjects, rival.labels))
+    ours, theirs = (side[:, None] == side for side in sides)
+    if theirs.all() or not (theirs & ~ours).any():
+        return False
+    small = thumbnails(images, [places[name] for name in names])
+    # Light can outweigh the person in the whole picture, but not in its detail.
+    detail = np.sign(np.diff(np.log(small + 10), 2, axis=1)) if small.shape[1] > 3 else small
+    views = [_correlations(view.reshape(len(names), -1)) for view in (small, detail)]
+    mine, other = (
+        max(_agreement(v, same, ~(ours & theirs)) for v in views) for same in (ours, theirs)
+    )
+    return not (mine > max(0.4, 3 * other)) if rival.likelier else other > max(0.4, 3 * mine)
 
-    @property
-    def refutes_theirs(self) -> bool:
-        return self._refutes(self.theirs, self.ours)
 
-    @property
-    def joins(self) -> bool:
-        """Whether images of two of our subjects look alike where the rival makes them one."""
-        return self._agreement(self.theirs, ~self.ours) > 0.5
-
-    def _refutes(self, weak: Mask, strong: Mask) -> bool:
-        # Pairs that both readings join say nothing of which is right.
-        counted = ~(weak & strong)
-        low, high = self._agreement(weak, counted), self._agreement(strong, counted)
-        return high > 0.4 and low < high / 3
-
-    def _agreement(self, same: Mask, counted: Mask) -> float:
-        """How far above chance neighbours share a label: 0 to 1, and 0 if it may be luck."""
-        probes = (same & counted).any(axis=1)
-        if probes.sum() < 4:
-            return 0.0
-        chance = ((same & counted).sum(axis=1)[probes] / counted.sum(axis=1)[probes]).mean()
-        best = 0.0
-        for likeness in self.likeness:
-            nearest = np.where(counted, likeness, -np.inf)[probes].argmax(axis=1)
-            hits = same[probes, nearest] & (likeness[probes, nearest] > 0)
-            if hits.mean() - chance > 2 * np.sqrt(chance * (1 - chance) / len(hits)):
-                best = max(best, (hits.mean() - chance) / (1 - chance))
-        return best
+def _agreement(likeness: NDArray[Any], same: Mask, counted: Mask) -> float:
+    """How far above chance neighbours share a label: 0 to 1, and 0 if it may be luck."""
+    probes = (same & counted).any(axis=1)
+    if probes.sum() < 4:
+        return 0.0
+    chance = ((same & counted).sum(axis=1)[probes] / counted.sum(axis=1)[probes]).mean()
+    nearest = np.where(counted, likeness, -np.inf)[probes].argmax(axis=1)
+    lead = np.mean(same[probes, nearest] & (likeness[probes, nearest] > 0)) - chance
+    return lead / (1 - chance) if lead > 2 * np.sqrt(chance * (1 - chance) / len(nearest)) else 0.0
 
 
 def _correlations(rows: NDArray[Any]) -> NDArray[Any]:

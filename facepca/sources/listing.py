@@ -16,6 +16,7 @@ from posixpath import commonpath
 from typing import IO, Any, NamedTuple
 
 from facepca.base import InputError
+from facepca.faces import Origin
 from facepca.sources import limits
 from facepca.sources.schemes import Fields
 
@@ -64,10 +65,9 @@ class Listing(NamedTuple):
     skipped: list[tuple[str, str]]
     fields: dict[str, Fields] | None = None
     scheme: str = ""
-    numbered: bool = False
-    numbering: str = ""
     landmarks: Mapping[str, Landmarks] = {}
-    notes: tuple[str, ...] = ()
+    folder: str = ""  # the innermost of those that all the files share
+    origin: Origin = Origin()
 
 
 def wrapper(names: Iterable[str]) -> str:
@@ -87,6 +87,7 @@ def unwrapped(listing: Listing) -> Listing:
     return listing._replace(
         files=[file._replace(name=shown(file.name)) for file in listing.files],
         skipped=[(shown(name), reason) for name, reason in listing.skipped],
+        folder=shared.rstrip("/").rpartition("/")[2],
     )
 
 

@@ -17,14 +17,13 @@ from facepca.sources.schemes import Fields
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 
-_CONDITIONS = ("view", "expression", "lighting", "condition", "split")
 _EYES = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
 _MOUTH = ("mouth_x", "mouth_y")
 # Headers are compared without case, spaces or punctuation.
-_COLUMNS = {
-    name.replace("_", ""): name
-    for name in ("path", "subject", "number", *_CONDITIONS, *_EYES, *_MOUTH)
-} | {f"eye{side}{axis}": f"{side}_eye_{axis}" for side in ("left", "right") for axis in "xy"}
+_COLUMNS = {name.replace("_", ""): name for name in (*_EYES, *_MOUTH)}
+_COLUMNS |= {
+    f"eye{side}{axis}": f"{side}_eye_{axis}" for side in ("left", "right") for axis in "xy"
+}
 _COLUMNS |= {name[-1] + name[:-1].replace("_", ""): name for name in (*_EYES, *_MOUTH)}
 _STAND_INS = {
     "path": ("file", "filename", "filepath", "imagepath", "image"),
@@ -54,14 +53,11 @@ def read_manifest(path: Path) -> Listing:
         entries.append((place, fields, marks))
     places, fields_of, marks_of = zip(*entries, strict=True)
     names = _names(places, path.parent)
-    unused = [column for column in rows[0][1] if column and column not in _COLUMNS.values()]
-    scheme = "the manifest" + (f" (columns not used: {some(unused, 8)})" if unused else "")
     return Listing(
         [file_at(Path(place), name) for place, name in zip(places, names, strict=True)],
         [],
         dict(zip(names, fields_of, strict=True)),
-        scheme,
-        numbered="number" in rows[0][1],
+        "the manifest",
         landmarks={name: marks for name, marks in zip(names, marks_of, strict=True) if marks},
     )
 
@@ -100,8 +96,8 @@ def _entry(row: dict[str, str], folder: Path) -> tuple[str, Fields, Landmarks]:
         raise InputError(f"there is no file {row['path']}; paths are relative to the manifest")
     fields: Fields = {
         column: " ".join(unicodedata.normalize("NFC", row[column]).split())
-        for column in ("subject", *_CONDITIONS)
-        if column in row
+        for column in row
+        if column not in ("", "path", *_EYES, *_MOUTH)
     }
     if "number" in row:
         whole = re.fullmatch(r"(\d{1,9})(?:[.,]0{1,2})?", row["number"])
@@ -157,6 +153,11 @@ def _table(text: str, name: str) -> tuple[list[str], Iterator[tuple[int, list[st
             if {"path", "subject"} <= set(columns):
                 _check_columns(columns, name)
                 return columns, records
+    if re.search(r"(?<![-\d.])(?:[-+\d.e]++[,;\t ]++){64}", text[: 2**20]):
+        raise InputError(
+            f"{name} holds rows of pixels, and no paths of images. Save them as an array file: "
+            'numpy.savez("faces.npz", images=pixels, subjects=labels).'
+        )
     for separator in ";,\t":  # OpenCV's path;label has no header
         _, cells = next(_records(text, separator, name), (0, []))
         if len(cells) == 2 and re.search(r"[./\\]", cells[0]):
@@ -180,17 +181,18 @@ def _records(text: str, separator: str, name: str) -> Iterator[tuple[int, list[s
 
 def _columns(cells: list[str]) -> list[str]:
     keys = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
-    columns = [_COLUMNS.get(key, key) for key in keys]
+    labels = (re.sub(r"\W+", "_", cell).strip("_").lower() for cell in cells)
+    columns = [_COLUMNS.get(key, label) for key, label in zip(keys, labels, strict=True)]
     for column, stand_ins in _STAND_INS.items():
-        found = [key for key in columns if key in stand_ins]
+        found = [place for place, key in enumerate(keys) if key in stand_ins]
         rivalled = column == "subject" and set(_RIVALS) & set(columns)
         if column not in columns and len(found) == 1 and not rivalled:
-            columns[columns.index(found[0])] = column
+            columns[found[0]] = column
     return columns
 
 
 def _check_columns(columns: list[str], name: str) -> None:
-    for column in _COLUMNS.values():
+    for column in filter(None, columns):
         if columns.count(column) > 1:
             raise InputError(f"{name} has more than one column {column}; keep one.")
     # Coordinates under other headers must not pass for a manifest without any.

@@ -1,35 +1,33 @@
-"""Who is pictured, from file names. A reading is believed only when no rival fits as well.
-
-The pixels may refuse a reading, ours or a rival. They never give a label.
-"""
+"""Who is pictured, from file names: by one of a few forms, or not at all."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from facepca._types import Pixels
 from facepca.base import InputError, count, setting, some
 from facepca.faces import natural_key
-from facepca.sources.likeness import Likeness
-from facepca.sources.readings import (
-    Reading,
-    agree,
-    enough,
-    fit,
-    head_of,
-    pairs,
-    readings,
-    repeats_its_folder,
-    widened,
-    words,
-)
-from facepca.sources.schemes import NOBODY, ROLE, SCHEMES, Fields
+from facepca.sources.forms import Form, are_composite, by_files, by_folders
+from facepca.sources.likeness import Rival, sides_with
+from facepca.sources.nobody import GROUP, ROLE, STAMP, somebodies, words
+from facepca.sources.schemes import EXTENSION, Fields, classic, enough, fit
 
-_SEX = re.compile(r"(?i)(?<![a-z])(?:(female|women)|male|men)(?![a-z])")
-_SPLIT = re.compile(rf"{ROLE.pattern}|(?i:val(?:id)?|eval|dev|f[abc]|dup\d?)")
+_ROLE, _SPLIT = re.compile(ROLE), re.compile(rf"{ROLE}|(?i:val(?:id)?|eval|dev|f[abc]|dup\d?)")
 _MANIFEST = "write a CSV manifest with the columns path and subject"
+_LAST_NUMBER = rf"(?P<subject>\d+)\)?{EXTENSION}$"
+# What a refusal may offer: each folder, all of them, and the parts of a name.
+_OFFERS = (
+    r"(?P<subject>[^/]+)/[^/]+$",
+    r"(?P<subject>[^/]+)/[^/]+/[^/]+$",
+    r"(?P<subject>.+)/",
+    r"(?P<subject>[^/_ ]+)[^/]*/[^/]+$",
+    r"(?P<subject>[^/]+?)(?:[ _.(-]*\d+\)?)?\.\w+$",
+    r"(?P<subject>[^\W_]+)[^/]*$",
+    r"[ _-](?P<subject>[^\W_]+)[^/]*$",
+    _LAST_NUMBER,
+)
 
 
 class Naming(NamedTuple):
@@ -37,184 +35,157 @@ class Naming(NamedTuple):
     fields: dict[str, Fields]
     skipped: list[tuple[str, str]]
     numbered: bool = False  # whether the user has stated the numbers
-    believed: Reading | None = None
-    rivals: tuple[Reading, ...] = ()  # for `confirm` to settle
+    rivals: tuple[Rival, ...] = ()  # other ways to group the images, for `confirm` to settle
 
 
-def interpret(names: Sequence[str], pattern: str | None = None) -> Naming:
-    """What each name says, by the user's pattern, a classic set's scheme, or the general rule."""
+def interpret(names: Sequence[str], pattern: str | None = None, folder: str = "") -> Naming:
+    """What each name says, by the user's pattern, a classic set's scheme, or one of the forms.
+
+    `folder` is the one in which they all lie, if any.
+    """
     if pattern is not None:
         if not (fields := fit(_compile(pattern), names)):
             raise InputError(
                 f"No name fits the pattern {pattern}. They look like {some(names, 3)}."
             )
-        numbered = "number" in next(iter(fields.values()))
-        naming = Naming(f"the pattern {pattern}", fields, [], numbered)
+        naming = Naming(f"the pattern {pattern}", fields, [], "number" in fields[min(fields)])
+    elif known := classic(names):
+        naming = Naming(*known)
     else:
-        naming = _classic(names) or _general(names)
-    _label_sets(naming.fields)
+        naming = _by_form(names, folder)
+    _label_splits(naming.fields)
     listed = naming.fields.keys() | dict(naming.skipped).keys()
     unfit = [(n, f"its name does not fit {naming.title}") for n in names if n not in listed]
     return naming._replace(skipped=naming.skipped + unfit)
 
 
-def _classic(names: Sequence[str]) -> Naming | None:
-    for title, expression, finish in SCHEMES:
-        if enough(len(fields := fit(f"(?:^|/){expression}$", names)), len(names)):
-            left_out = finish(fields)
-            if kept := {name: found for name, found in fields.items() if name not in left_out}:
-                return Naming(title, kept, list(left_out.items()))
-    return None
+def _by_form(names: Sequence[str], folder: str) -> Naming:
+    folders, files = by_folders(names), by_files(names)
+    fitting = [form for form in (folders, files) if form.covers(names)]
+    form = next((form for form in fitting if len(set(form.subjects.values())) > 1), None)
+    if form is None:
+        raise _nameless(names, [*(f.subjects[min(f.fields)] for f in fitting), folder][0])
+    subjects, people = form.subjects, set(form.subjects.values())
+    _check_matches(subjects)
+    groups = {name: "/".join(filter(GROUP.fullmatch, name.split("/")[:-1])) for name in subjects}
+    # Codes of two parts, such as g1p2, may well be people. The pixels can tell.
+    codes = form is folders and all(re.fullmatch(r"(?:\D{1,2}\d+){2}", one) for one in people)
+    if (
+        not _within(subjects, form.groups)
+        or not _within(subjects, {name: group for name, group in groups.items() if group})
+        or (are_composite(people) and not codes)
+    ):
+        raise _ambiguous(names)
+    first = {who: "".join(words(who)[: 2 if re.match(r"\D{3,}\d", who) else 1]) for who in people}
+    rivals = [
+        Rival({name: first[who] for name, who in subjects.items()}),
+        Rival({name: str(one["subject"]) for name, one in fit(_LAST_NUMBER, names).items()}),
+        *(_rivals_of_folders(form, files, names) if form is folders else ()),
+    ]
+    skipped = [(name, "neither it nor its folder names a person") for name in form.nameless]
+    return Naming(form.title, form.fields, skipped, False, tuple(rivals))
 
 
-def _general(names: Sequence[str]) -> Naming:
-    every = readings(names)
-    found = [reading for reading in every if len(reading.people) > 1]
-    if all(reading.kind == "counter" for reading in found):
-        found = [r for r in every if r.kind == "folder" and len(r.fields) == len(names)]
-    if not found:
-        pattern, example = r"(?P<subject>[a-z]+\d\d)(?P<number>\d\d)", "s0104.png"
-        folders = {name.split("/")[-2:][0] for name in names}
-        if all("/" in name for name in names) and not any(map(ROLE.fullmatch, folders)):
-            pattern, example = "(?P<subject>[^/]+)/[^/]+$", "a folder per subject"
-        raise InputError(
-            f"Cannot tell the subjects from names such as {some(names, 3)}. Counters, dates and "
-            "words like train are not taken for people, and at least two are needed. Give a "
-            f"pattern that fits your names (for {example} it would be "
-            f"{setting('pattern', pattern)}), or {_MANIFEST}."
-        )
-    believed = widened(found[0], found)
-    rivals: list[Reading] = []
-    for reading in (*found, head_of(believed)):
-        # A rival must bring images together: random file names do not.
-        groups = reading.kind == "folder" or len(reading.fields) >= 1.5 * len(reading.people) > 1.5
-        if groups and not any(agree(reading, other) for other in (believed, *rivals)):
-            rivals.append(reading)
-    # What both the folder and the file say, the file's other words cannot contest.
-    level = [r for r in rivals if r.kind in ("folder", "head") or not repeats_its_folder(believed)]
-    if doubts := [rival for rival in level if _fits_as_well(rival, believed)]:
-        raise _ambiguous(believed, doubts)
-    _check_sexes(believed)
-    _check_forms(believed)
-    return Naming(believed.title, believed.fields, [], False, believed, tuple(rivals))
-
-
-def _fits_as_well(rival: Reading, believed: Reading) -> bool:
-    """Whether the names alone leave the two level. Only a convention can break a tie."""
-    if rival.kind == "counter":
-        return False
-    both = pairs(believed, rival)
-    ours, theirs = (len(set(side)) for side in zip(*both, strict=True))
-    if rival.kind == "head":
-        return _factors(both, unsure=True)
-    if believed.kind == "words" or rival.kind == believed.kind == "folder":
-        return theirs < len(both) or rival.kind == "folder"
-    if ours == len(both):  # the rival joins our subjects
-        return believed.kind == "name" and _factors(both)
-    # It divides them, as the names in staff/bob_1 do; if it cuts across them, the pixels decide.
-    return theirs == len(both) and believed.kind == "folder" and rival.kind == "name"
-
-
-def _factors(both: set[tuple[str, str]], unsure: bool = False) -> bool:
-    """Whether the joined names are a few people times a few remarks, as ada_hat and bob_hat are.
-
-    Whole names are not: two Johns bring two surnames. Where the cut itself is `unsure`, as in
-    g1p2 or Chris B, only remarks such as train or smile count, and the rest is left to the pixels.
-    """
-    joined = defaultdict(list)
-    for whole, part in both:
-        joined[part].append(whole)
-    joined = {part: wholes for part, wholes in joined.items() if len(wholes) > 1}  # type: ignore[assignment]
-    remarks = {
-        " ".join(word for word in words(whole.replace(part, "", 1)) if not NOBODY.fullmatch(word))
-        for part, wholes in joined.items()
-        for whole in wholes
+def _rivals_of_folders(folders: Form, files: Form, names: Sequence[str]) -> Iterator[Rival]:
+    """The folder above the subject's, and what a file's name says besides its folder's."""
+    ours = folders.subjects
+    repeated = [name for name in ours if name.rpartition("/")[2].startswith(ours[name])]
+    if not (said_twice := enough(len(repeated), len(ours))):
+        yield Rival(folders.groups)
+    rest = {
+        n: who.replace(ours[n], "").strip(" _.-") for n, who in files.subjects.items() if n in ours
     }
-    if unsure:
-        return bool(remarks) and remarks <= {""}
-    factored = 2 * len(remarks - {""}) <= sum(map(len, joined.values()))
-    return factored or all(re.search(r"\d", part) for part in joined)  # s1 is nobody's first name
+    labels = somebodies(set(rest.values()) - {""})
+    theirs = {name: label for name, label in rest.items() if label in labels}
+    if len(labels) < 2 or not enough(len(theirs), len(ours)):
+        return
+    full_names = all(re.fullmatch(r"(?:[^\W\da-z_][^\W\d_]+[ _]?){2,3}", one) for one in labels)
+    if len(theirs) >= 1.5 * len(labels) or (full_names and not any(map(str.isupper, labels))):
+        if _within(theirs, ours) != _within(ours, theirs) and not said_twice:
+            raise _ambiguous(names)  # as in staff/ada_1: the folders may be groups of people
+        more = len(labels) > len(set(ours.values())) and not any(map(str.isdecimal, labels))
+        yield Rival(theirs, likelier=more and not _within(theirs, ours))
+
+
+def _within(inner: Mapping[str, str], outer: Mapping[str, str]) -> bool:
+    """Whether each label of the first goes with one label of the second."""
+    pairs = {(inner[name], outer[name]) for name in inner.keys() & outer.keys()}
+    return len(pairs) == len(dict(pairs))
 
 
 def confirm(naming: Naming, images: Pixels, places: Mapping[str, int]) -> None:
-    """Refuse the reading if the pixels side with a rival, or leave a likelier one standing."""
-    believed, doubts = naming.believed, []
-    for rival in naming.rivals if believed else ():
-        assert believed
-        likeness = Likeness.of(images, places, believed.subjects, rival.subjects)
-        both = pairs(believed, rival)
-        ours, theirs = (len(set(side)) for side in zip(*both, strict=True))
-        if ours == len(both):
-            named = rival.kind == "head" or (believed.kind != "folder" and rival.kind != "counter")
-            doubt = named and likeness.joins
-        else:
-            likelier = rival.kind != "counter" and len(both) > theirs > ours
-            doubt = likeness.refutes_ours or (likelier and not likeness.refutes_theirs)
-        doubts += [rival] * bool(doubt)
-    if believed and doubts:
-        raise _ambiguous(believed, doubts)
+    """Refuse the reading if the pixels side with a rival. They never give a label."""
+    ours = {name: str(found["subject"]) for name, found in naming.fields.items()}
+    if any(sides_with(rival, ours, images, places) for rival in naming.rivals):
+        raise _ambiguous(list(ours))
 
 
-def _ambiguous(believed: Reading, rivals: Sequence[Reading]) -> InputError:
-    if believed.kind == rivals[0].kind == "folder":  # as in class_a/1 and class_b/1
-        whole = Reading(
-            "", "(?P<subject>.+)/", fit("(?P<subject>.+)/", [*believed.fields]), "folder"
-        )
-        rivals = [*rivals[:3], *[whole] * (not any(agree(whole, r) for r in (believed, *rivals)))]
-    lines = (
-        f"  {count(len(r.people), 'subject')} ({some(sorted(r.people, key=natural_key), 3)}): "
-        + setting("pattern", r.plainest_pattern)
-        for r in (believed, *rivals[:4])
-    )
+def _nameless(names: Sequence[str], only: str) -> InputError:
+    stem = names[0].rpartition("/")[2]
+    start = r"\d+" if stem[0].isdecimal() else r"[A-Za-z]+(?:_?\d{1,3}(?!\d))?"
+    first, pattern = re.match(start, stem), rf"(?:^|/)(?P<subject>{start})[^/]*$"
+    example = f"For x-ada-1.png, that would be {setting('pattern', 'x-(?P<subject>[a-z]+)')}"
+    if first and somebodies([first[0]]) and not STAMP.match(stem):
+        example = f"If {first[0]} in {stem} is the person, that is {setting('pattern', pattern)}"
+    found = f"Names such as {some(names, 3)} do not say who is pictured."
+    if only and somebodies([only]):
+        found = f"Only one person was found, {only}, and two are needed."
     return InputError(
-        f"The subjects are ambiguous: names such as {next(iter(believed.fields))} can be read in "
-        f"more than one way. Give the pattern that is right, or {_MANIFEST}.\n" + "\n".join(lines)
+        f"{found}\nPut each person's pictures in a folder of their own. Or give a pattern in which "
+        f"(?P<subject>...) marks the person's part of a name. {example}. Or {_MANIFEST}.\n"
+        "The notebook face_space shows the eigenfaces of any folder, and needs no names."
     )
 
 
-def _check_sexes(reading: Reading) -> None:
-    """male/1 and female/1 are two people, though train/1 and test/1 are one."""
-    first: dict[str, tuple[bool, str]] = {}
-    for name, subject in reading.subjects.items():
-        if found := _SEX.search(name.replace(subject, "/")):
-            female, other = first.setdefault(subject, (bool(found[1]), name))
-            if female != bool(found[1]):
-                both = r"(?P<subject>[^/]*(?i:male|men)\W*_*[^/_]+)"
-                raise InputError(
-                    f"The subjects are ambiguous: {other} and {name} would both be {subject}. Give "
-                    f"a pattern that takes in both parts, such as {setting('pattern', both)}, or "
-                    f"{_MANIFEST}."
-                )
+def _ambiguous(names: Sequence[str]) -> InputError:
+    offers: dict[frozenset[frozenset[str]], str] = {}
+    for pattern in _OFFERS:
+        albums = defaultdict(set)
+        for name, found in (fields := fit(pattern, names)).items():
+            albums[str(found["subject"])].add(name)
+        if enough(len(fields), len(names)) and len(somebodies(albums)) > 1:
+            people = f"{count(len(albums), 'subject')} ({some(sorted(albums, key=natural_key), 3)})"
+            grouping = frozenset(map(frozenset, albums.values()))
+            offers.setdefault(grouping, f"\n  {people}: {setting('pattern', pattern)}")
+    return InputError(
+        f"The subjects are ambiguous: names such as {names[0]} can be read in more than one way. "
+        f"Give the pattern that is right, or {_MANIFEST}." + "".join(offers.values())
+    )
 
 
-def _check_forms(reading: Reading) -> None:
-    """train/s01 and test/s1 are probably one person; 007/1 beside 7/1 are probably two."""
-    forms: dict[tuple[str, ...], dict[str, set[str]]] = defaultdict(dict)
-    for subject in reading.people:
-        runs = re.findall(r"\d+|[^\W\d_]+", subject)
-        forms[tuple(run.lstrip("0") for run in runs)][subject] = set()
-    for spellings in (spellings for key, spellings in forms.items() if key and len(spellings) > 1):
-        for name, subject in reading.subjects.items():
-            spellings.get(subject, set()).add(name.replace(subject, "", 1))
-        if not set.intersection(*spellings.values()):
-            one, other, *_ = spellings
-            raise InputError(
-                f"The subjects are ambiguous: {one!r} and {other!r} may be one person. Spell them "
-                f"alike if so; if not, give {setting('pattern', reading.plainest_pattern)}."
-            )
+def _check_matches(subjects: Mapping[str, str]) -> None:
+    """train/Ada King and val/ada_king are probably one person; 007 beside 7 are probably two."""
+    spellings: dict[str, dict[str, str]] = defaultdict(dict)
+    for who, name in {who: name for name, who in subjects.items()}.items():
+        runs = re.findall(r"\d+|[^\W\d_]", who.casefold())
+        key = "".join(f"{int(run)}." if run.isdecimal() else run for run in runs)
+        spellings[key or who][who] = name
+    pairs = [
+        " and ".join(own.values())
+        for own in spellings.values()
+        if len(own) > 1
+        and not (
+            all(map(str.isdecimal, own)) and len({n.rsplit(w)[0] for w, n in own.items()}) == 1
+        )
+    ]
+    if pairs:
+        known = {who for name, who in subjects.items() if re.search("(?i)train|gallery", name)}
+        alone = [min(own) for own in spellings.values() if known and known.isdisjoint(own)]
+        raise InputError(
+            f"These may be one person under two spellings: {'; '.join(pairs)}. Spell them alike if "
+            "they are, or clearly apart if they are not."
+            + (f" These have no match in training either: {some(alone, 50)}." if alone else "")
+        )
 
 
-def _label_sets(fields: dict[str, Fields]) -> None:
+def _label_splits(fields: dict[str, Fields]) -> None:
     """Give each image the label `split`, where folders or words such as train and test say it."""
-    found = {}
     for name, own in fields.items():
-        folders = name.split("/")[:-1]
-        apart = [w for w in words(name.replace("/", " ")) if w not in words(str(own["subject"]))]
-        parts = [*filter(_SPLIT.fullmatch, folders), *filter(ROLE.fullmatch, apart)]
-        found[name] = next((p for p in parts if p != own["subject"]), own.get("split"))
-    for name, own in fields.items():
-        own["split"] = found[name]
-    if len(set(found.values())) < 2:
+        folders = [folder for folder in name.split("/")[:-1] if folder != own["subject"]]
+        rest = re.split(r"[/ _.()-]+", name.replace(str(own["subject"]), "/"))
+        parts = [*filter(_SPLIT.fullmatch, folders), *filter(_ROLE.fullmatch, rest)]
+        own["split"] = parts[0] if parts else own.get("split")
+    if len({own["split"] for own in fields.values()}) < 2:
         for own in fields.values():
             del own["split"]
 
@@ -224,7 +195,7 @@ def check_spellings(fields: dict[str, Fields]) -> None:
     holders = {item: name for name, found in fields.items() for item in found.items()}
     seen: dict[tuple[str, str], str] = {}
     for (kind, label), name in holders.items():
-        if kind not in ("number", "copy", "split") and label:
+        if kind not in ("number", "split") and label:
             plain = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
             other = seen.setdefault((kind, plain.casefold().removesuffix(".0").strip(" .")), label)
             if other != label:

@@ -2,26 +2,20 @@
 
 import re
 from collections import Counter, defaultdict
-from typing import Any, NamedTuple
+from typing import Any
 
 from facepca.base import some
 from facepca.faces import natural_key, positions
-from facepca.sources.schemes import CAMERA_WORDS, Fields
+from facepca.sources.nobody import CAMERA
+from facepca.sources.schemes import Fields
 
 _EXTENSIONS = re.compile(r"(?:\.[A-Za-z]\w{1,3})+$")
-_CAMERA = re.compile(rf"(?:{CAMERA_WORDS}|P|SAM|WIN|WP)[_-]?\d{{4}}")
+_CAMERA = re.compile(rf"{CAMERA}[_-]?\d{{4}}")
 _NUMBER = re.compile(r"\D*(\d{1,6})\D*|.*\D(\d{1,6})\)?", re.DOTALL)  # the only, or the last
 
 
-class Label(NamedTuple):
-    name: str
-    subject: str
-    number: int
-    details: Fields  # the view, and conditions such as the expression
-
-
-def number_images(fields: dict[str, Fields], stated: bool = False) -> tuple[list[Label], str]:
-    """Labels by subject and then number, and the numbering in words.
+def number_images(fields: dict[str, Fields], stated: bool = False) -> tuple[dict[str, int], str]:
+    """Each name's number, in order of subject and then number; and the numbering in words.
 
     Numbers `stated` by a manifest or a pattern are believed whenever they start above 0.
     """
@@ -32,39 +26,24 @@ def number_images(fields: dict[str, Fields], stated: bool = False) -> tuple[list
         name: ((written[name] or 0) * stated, natural_key(name)) for name in fields
     }
     names = sorted(fields, key=lambda name: (natural_key(subjects[name]), within[name]))
-    places = positions([subjects[name] for name in names])
-    labels = [
-        Label(name, subjects[name], numbers.get(name, place), _details(fields[name]))
-        for name, place in zip(names, places, strict=True)
-    ]
     if not numbers:
-        return labels, "the position within the subject, in natural order"
+        places = dict(zip(names, positions([subjects[name] for name in names]), strict=True))
+        return places, "the position within the subject, in natural order"
     but = f" (having none of their own, {some(odd, 3)} come last in their subject)" if odd else ""
-    return labels, ("the one that was stated" if stated else "the number in the name") + but
-
-
-def _details(fields: Fields) -> Fields:
-    return {
-        k: value or None for k, value in fields.items() if k not in ("subject", "number", "copy")
-    }
+    how = "the one that was stated" if stated else "the number in the name"
+    return {name: numbers[name] for name in names}, how + but
 
 
 def _number_in(name: str, fields: Fields) -> int | None:
     if "number" in fields:
         text = fields["number"] or "1"  # ada.jpg comes before ada (2).jpg
         return int(text) if text.isdecimal() and len(text) < 10 else None
-    stem = _EXTENSIONS.sub("", name.rpartition("/")[2])
+    stem, subject = _EXTENSIONS.sub("", name.rpartition("/")[2]), str(fields["subject"])
     # A subject's own digits are no image number, unless they are all that the name has.
-    rest = stem.removeprefix(str(fields["subject"]))
-    if stem.isdecimal() or (rest[:1].isdecimal() and str(fields["subject"])[-1].isdecimal()):
-        rest = stem
-    if rest == stem and not stem.isdecimal():  # the subject comes later, as in img1_person2
-        rest = (
-            stem
-            if str(fields["subject"]).isdecimal()
-            else stem.removesuffix(f"_{fields['subject']}")
-        )
-    found = None if "expression" in fields or _CAMERA.match(rest) else _NUMBER.fullmatch(rest)
+    if not (stem.isdecimal() or re.match(r"\d\d", subject[-1] + stem.removeprefix(subject))):
+        stem = stem.removeprefix(subject)
+    stem = stem if subject.isdecimal() else stem.removesuffix(f"_{subject}")
+    found = None if "expression" in fields or _CAMERA.match(stem) else _NUMBER.fullmatch(stem)
     return int(found[1] or found[2]) if found else None
 
 

@@ -2,34 +2,36 @@
 
 import io
 import re
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
 from facepca import pgm
 from facepca._extras import optional
-from facepca._images import grey_images
+from facepca._images import scaled_images
+from facepca._types import Pixels, Size
 from facepca.base import InputError
 from facepca.sources import limits
 from facepca.sources.listing import File
 
 # Named, since Pillow would otherwise also hand EPS files to Ghostscript.
-FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
+FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM", "TGA")
+_TGA = re.compile(rb".[\0\1][\1\2\3\x09\x0a\x0b]", re.DOTALL)  # it has no signature
 _HEIF = re.compile(rb"....ftyp(?:hei[cxms]|hev[cxms]|m[is]f1)", re.DOTALL)
 
 _EXTENSION = re.compile(
-    r"\.(?:p[bgpn]m|png|jpe?g|jpe|jfif|gif|bmp|tiff?|webp|hei[cf])$", re.IGNORECASE
+    r"\.(?:p[bgpn]m|png|jpe?g|jpe|jfif|gif|bmp|tga|tiff?|webp|hei[cf])$", re.IGNORECASE
 )
 _OTHER_PICTURE = re.compile(r"\.(?:avif|jp2|jxl|eps|psd|dng|cr[23]|nef|arw)$", re.IGNORECASE)
 _SET_ASIDE = re.compile(r"(?:\.(?:bad|bak|old|orig|tmp|part)|~)$", re.IGNORECASE)
 _MAGIC = re.compile(
-    rb"P[1-6](?:\s+[\d#]|#)|\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP|"
-    + _HEIF.pattern,
+    rb"P[1-6](?:\s+[\d#]|#)|\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II[*+]\0|MM\0[*+]"
+    rb"|RIFF.{4}WEBP|" + _HEIF.pattern,
     re.DOTALL,
 )
 _HEAD_BYTES = 2**16
@@ -48,10 +50,11 @@ _TURNS = {
 class Probe(NamedTuple):
     """What a file's header says."""
 
-    width: int
-    height: int
-    deep: bool  # whether its grey levels may need float32
-    data: bytes | None  # the whole file, where reading the header happened to read it all
+    file: File
+    size: Size  # when upright
+    deep: bool  # whether its levels may need float32
+    colour: bool
+    data: bytes | None = None  # the whole file, where reading the header happened to read it all
     header: pgm.Header | None = None
 
 
@@ -61,7 +64,7 @@ def why_skip(file: File) -> str | None:
         return None
     if _SET_ASIDE.search(file.name):
         return "its name marks it as bad or as a backup"
-    with _blame(file):
+    with blame(file):
         if _MAGIC.match(file.read(32)):
             return None
     if _OTHER_PICTURE.search(file.name):
@@ -72,36 +75,42 @@ def why_skip(file: File) -> str | None:
 def probe(file: File) -> Probe:
     """The upright size, from the header alone."""
     if file.open is None:
-        return Probe(*file.pixels.shape[::-1], file.pixels.dtype != np.uint8, None)  # type: ignore[call-arg]
+        pixels = file.pixels
+        return Probe(file, pixels.shape[1::-1], pixels.dtype != np.uint8, pixels.ndim == 3)
     limits.check_file_size(file.size, file.name)
-    with _blame(file):
+    with blame(file):
         head = file.read(_HEAD_BYTES)
         data = head if len(head) < _HEAD_BYTES else None
         if head[:2] in pgm.MAGIC:
             header = pgm.read_header(head)
-            limits.check_image_size(header.width, header.height)
-            return Probe(header.width, header.height, 255 % header.maxval != 0, data, header)
-        if not _MAGIC.match(head):
+            limits.check_image_size(*(size := (header.width, header.height)))
+            return Probe(file, size, 255 % header.maxval != 0, header.channels == 3, data, header)
+        if not (_MAGIC.match(head) or _TGA.match(head)):
             raise InputError(pgm.why_not_an_image(head))
         with file.open() if data is None else io.BytesIO(data) as stream, _opened(stream) as image:
             width, height = image.size[:: -1 if _turn(image)[0] else 1]
-            return Probe(width, height, image.mode[0] in "IF" or _deep_colour(image), data)
+            deep = image.mode[0] in "IF" or _deep_colour(image)
+            return Probe(file, (width, height), deep, image.mode[0] not in "1LIF", data)
 
 
-def read_image(file: File, known: Probe | None = None) -> NDArray[Any]:
-    """The image as (height, width) on 0-255: uint8 where that loses nothing, else float32."""
-    if file.open is None:
-        return file.pixels
-    known = known or probe(file)
-    with _blame(file):
-        data = file.read() if known.data is None else known.data
+def read_image(file: File, known: Probe | None = None, colour: bool = False) -> Pixels:
+    """The image on 0-255: uint8 where that loses nothing, else float32. Grey, unless `colour`."""
+    levels = file.pixels if file.open is None else _decoded(known or probe(file), colour)
+    if levels.ndim == 2:
+        return np.dstack([levels] * 3) if colour else levels
+    return levels if colour else pgm.luminance(levels)
+
+
+def _decoded(known: Probe, colour: bool) -> Pixels:
+    with blame(known.file):
+        data = known.file.read() if known.data is None else known.data
         if known.header:
-            return pgm.read_pgm(data, known.header)
+            return pgm.read_pgm(data, known.header, colour)
         with _opened(io.BytesIO(data)) as image:
-            grey = _sixteen_bits(data) if _deep_colour(image) else _grey(image)
+            levels = _sixteen_bits(data) if _deep_colour(image) else _levels(image, colour)
             transposed, rows, columns = _turn(image)
-            grey = grey.T if transposed else grey
-            return np.ascontiguousarray(grey[:: -1 if rows else 1, :: -1 if columns else 1])
+            levels = levels.swapaxes(0, 1) if transposed else levels
+            return np.ascontiguousarray(levels[:: -1 if rows else 1, :: -1 if columns else 1])
 
 
 def _turn(image: Image.Image) -> tuple[int, int, int]:
@@ -113,22 +122,28 @@ def _turn(image: Image.Image) -> tuple[int, int, int]:
 
 
 def _deep_colour(image: Any) -> bool:
-    return image.mode[0] in "RL" and any(
-        ";16" in str(tile[3]) for tile in getattr(image, "tile", ()) if image.format != "BMP"
+    bits = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, (8,))[0]
+    return image.mode[0] == "R" and (
+        bits == 16 or (image.format == "PNG" and ";16" in image.tile[0][3])
     )
 
 
-def _sixteen_bits(data: bytes) -> NDArray[Any]:
-    import cv2  # Pillow would cut colour to 8 bits
+def _sixteen_bits(data: bytes) -> Pixels:
+    """Pillow keeps one byte of each colour, so it decodes the file once for each."""
+    little, values = data[:2] == b"II", np.zeros((), np.int32)
+    for weight, order in zip((256, 1), "LB" if little else "BL", strict=True):
+        with _opened(io.BytesIO(data)) as image:
+            native = {256: "N", 1: "B" if sys.byteorder == "little" else "L"}[weight]
+            for place, tile in enumerate(tiles := image.tile):  # type: ignore[attr-defined]
+                mode, *rest = tile[3] if isinstance(tile[3], tuple) else [tile[3]]
+                bands = mode.partition(";")[0]
+                kept = "B" if bands == "LA" else native if mode.endswith("N") else order
+                tiles[place] = tile._replace(args=(f"{bands};16{kept}", *rest))
+            values = values + weight * np.asarray(image, dtype=np.int32)
+    return _visible(pgm.to_grey_levels(values, 65535))
 
-    colours = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    if colours is None:
-        raise InputError("the image is damaged")
-    grey = pgm.luminance(pgm.to_grey_levels(colours[..., 2::-1], 65535))
-    return grey * (colours[..., 3] > 0) if colours.shape[2] == 4 else grey
 
-
-def _grey(image: Image.Image) -> NDArray[Any]:
+def _levels(image: Image.Image, colour: bool) -> Pixels:
     tags = getattr(image, "tag_v2", {})
     if image.mode.startswith("I;16"):
         white = 2 ** tags.get(ExifTags.Base.BitsPerSample, (16,))[0] - 1
@@ -136,12 +151,15 @@ def _grey(image: Image.Image) -> NDArray[Any]:
         inverted = tags.get(ExifTags.Base.PhotometricInterpretation) == 0
         return pgm.to_grey_levels(white - values if inverted else values, white)
     if image.mode in ("I", "F"):
-        return grey_images(np.asarray(image)[None])[0]
-    if not image.has_transparency_data:
-        return np.asarray(image.convert("L"))
-    coloured = image.convert("RGBA")
-    # What lies under a wholly transparent pixel is invisible, so it must not count.
-    return np.asarray(coloured.convert("L")) * (np.asarray(coloured.getchannel("A")) > 0)
+        return scaled_images(np.asarray(image)[None])[0]
+    if image.has_transparency_data:
+        return _visible(np.asarray(image.convert("RGBA")))
+    return np.asarray(image.convert("RGB" if colour else "L"))
+
+
+def _visible(colours: Pixels) -> Pixels:
+    """What lies under a wholly transparent pixel is invisible, so it must not count."""
+    return colours[..., :3] * (colours[..., 3:] > 0).all(axis=2, keepdims=True)
 
 
 def _seek_picture(image: Image.Image) -> None:
@@ -178,7 +196,7 @@ def _opened(stream: IO[bytes]) -> Iterator[Image.Image]:
 
 
 @contextmanager
-def _blame(file: File) -> Iterator[None]:
+def blame(file: File) -> Iterator[None]:
     try:
         yield
     except InputError as error:

@@ -1,36 +1,14 @@
-"""The names of the classic sets, which say more than the subject; and words that name nobody."""
+"""The names of the classic sets, which say more than the subject."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 Fields = dict[str, str | None]  # what a name says: the subject, and any number or labels
 
 EXTENSION = r"(?:\.[A-Za-z]\w{1,3})?"
-CAMERA_WORDS = r"(?i:_?(?:img|dsc[a-z]?|pxl|mvimg|gopr|dji|pict|cimg|imgp))"
-# A part of a set. These words are never a person, even among people.
-ROLE = re.compile(
-    r"(?i:(?:train(?:ing)?|test(?:ing)?|gallery|probes?|query|enrol{1,2}(?:ed|ment)?|validation)"
-    r"(?:[ _-].*|\d+|set|data|images|faces|(?-i:[A-Z]).*)?)"
-)
-LOOSE = re.compile(
-    rf"{ROLE.pattern}|(?i:(?:(?:un)?known|unsorted|unlabell?ed|strangers?|intruders?|impost[eo]rs?"
-    r"|new|old|others?|misc)(?:[ _-](?:faces|people|persons|images|photos|folder.*))?|tests"
-    r"|to[ _-](?:identify|sort|test))"
-)
-# These may be somebody's name, as Val and Day are. They are nobody where most labels are such.
-NOBODY = re.compile(
-    rf"{LOOSE.pattern}|{CAMERA_WORDS}\d*|\d{{3}}[A-Z_]{{5}}|(?i:face)"
-    r"|(?:19|20)\d\d[-_.]?[01]\d(?:[-_.]?\d\d)?(?:\D.*)?"
-    r"|(?i:(?:val(?:id)?|dev|eval|f[abc]|dup|session|day|batch|part|fold|split|set|images?|imgs?"
-    r"|photos?|pictures?|faces|data|cropped|aligned|(?:fe)?male|(?:wo)?men|pic|frame|scan|file|shot"
-    r"|untitled|capture|download|sample|selfie|screenshot|pose|view|light(?:ing)?|expression|take"
-    r"|neutral|normal|happy|smil(?:e|ing)|sad|angry|anger|fear|disgust|surprised?|left|right|up"
-    r"|down|front(?:al)?|profile|(?:no|sun)?glasses)(?:[ _-]?(?:\d+|set|data|images|faces))?"
-    r"|set[ _-]?[a-d])"
-)
 
 # Degrees between the light and the camera's axis. The papers' "up to 50°" includes a lamp at 51.1°.
 _YALE_B_SUBSETS = (12.5, 25.5, 51.5, 77.5)
@@ -97,7 +75,33 @@ SCHEMES = (
         rf"(?P<subject>[MWmw]-\d{{3}})-(?P<number>\d\d){EXTENSION}",
     ),
     Scheme(
+        "MUCT names, as in i000qa-fn.jpg",
+        r"i(?P<subject>\d{3})(?P<lighting>[q-z])(?P<view>[a-e])-(?P<sex>[fm])(?P<glasses>[gn])"
+        + EXTENSION,
+    ),
+    Scheme(
         "JAFFE names, as in KA.AN1.39.tiff",
         rf"(?P<subject>[A-Z]{{2}})[.-](?P<expression>[A-Z]{{2}})\d\.\d+{EXTENSION}",
     ),
 )
+
+
+def fit(pattern: str | re.Pattern[str], names: Sequence[str]) -> dict[str, Fields]:
+    """The groups of each name in which the pattern finds a subject."""
+    matches = zip(names, map(re.compile(pattern).search, names), strict=True)
+    return {name: found.groupdict() for name, found in matches if found and found["subject"]}
+
+
+def enough(fitting: int, names: int) -> bool:
+    """Whether all but a fifth of the names fit, or all but one."""
+    return fitting > 0 and names - fitting <= max(1, names // 5)
+
+
+def classic(names: Sequence[str]) -> tuple[str, dict[str, Fields], list[tuple[str, str]]] | None:
+    """If the names are a classic set's: its title, what they say, and why some are left out."""
+    for title, expression, finish in SCHEMES:
+        if enough(len(fields := fit(f"(?:^|/){expression}$", names)), len(names)):
+            left_out = finish(fields)
+            if kept := {name: found for name, found in fields.items() if name not in left_out}:
+                return title, kept, list(left_out.items())
+    return None

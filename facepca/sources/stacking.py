@@ -2,91 +2,96 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from facepca._images import made_visible
+from facepca._images import by_channel, made_visible
 from facepca._progress import progress
 from facepca._types import Pixels, Size
-from facepca.base import InputError, count, setting
-from facepca.faces import Preparation
+from facepca.base import InputError, count, setting, some
+from facepca.faces import ImageSet, Preparation, natural_key
 from facepca.sources import geometry, limits
-from facepca.sources.listing import File, Landmarks
-from facepca.sources.pixels import Probe, probe, read_image
+from facepca.sources.listing import File, Listing
+from facepca.sources.pixels import Probe, blame, probe, read_image
 
 _KEPT_BYTES = 2**27  # small files read for their header are kept up to this, to be read once
 _SAMPLE = 20  # images that show whether a set is of photographs
 
 
-class Stacked(NamedTuple):
-    images: Pixels
-    faceless: list[str]  # photographs in which no face was found; their places hold zeros
-    preparation: Preparation
-    notes: tuple[str, ...]
-
-
 def stack(
-    files: Sequence[File],
-    places: Mapping[str, int],
+    listing: Listing,
+    names: Sequence[str],
     subjects: Sequence[str],
-    size: Size | None,
+    size: Any,
     crop: Any,
-    landmarks: Mapping[str, Landmarks],
-) -> Stacked:
-    """The faces in one frame, each at its name's place. `subjects` are in the order of places."""
-    probes = _survey(files, cut=bool(size or crop or landmarks))
-    sizes = Counter((found.width, found.height) for found in probes)
+    colour: bool = False,
+) -> ImageSet:
+    """The files with these names, in this order and in one frame. `subjects` guide `crop`."""
+    if not isinstance(crop, bool | np.bool_) and crop != "auto":
+        raise InputError(f"crop must be True or False, not {crop!r}.")
+    size, marks = size if size is None else geometry.parse_size(size), listing.landmarks
+    places = {name: place for place, name in enumerate(names)}
+    files = [file for file in listing.files if file.name in places]  # the quickest order to read
+    probes = _survey(files, cut=bool(size or crop or marks))
     if crop == "auto":
-        crop = not (size or landmarks) and _are_photographs(files, probes, sizes)
+        crop = not (size or marks) and _are_photographs(probes)
     preparation = Preparation.RESAMPLED if size else Preparation.NONE
-    if crop or landmarks:
-        preparation = Preparation.ALIGNED if landmarks else Preparation.CROPPED
+    if crop or marks:
+        preparation = Preparation.ALIGNED if marks else Preparation.CROPPED
         size = size or geometry.DEFAULT_FRAME
-    if not size and len(sizes) > 1:
-        raise _mixed_sizes(files, probes, sizes)
-    width, height = frame = size or next(iter(sizes))
-    deep = any(found.deep for found in probes)
-    limits.check_set_size(len(files), width * height * (4 if deep else 1))
+    width, height = frame = size or _only_size(probes)
+    deep, colour = any(p.deep for p in probes), colour and any(p.colour for p in probes)
+    limits.check_set_size(len(files), width * height * (4 if deep else 1) * (3 if colour else 1))
 
-    pending = list(zip(files, probes, strict=True))
-    faces: Iterable[Pixels | None]
+    doing = "Finding faces" if preparation is Preparation.CROPPED else "Reading faces"
+    pictures = (read_image(one.file, one, colour) for one in progress(probes, doing))
+    faces: Iterable[Pixels | None] = pictures
     if preparation is Preparation.CROPPED:
         from facepca.photos.cropping import cut_faces  # the detector is slow to import
 
-        photographs = (read_image(*one) for one in progress(pending, "Finding faces"))
-        faces = cut_faces(photographs, [subjects[places[file.name]] for file in files], frame)
-    else:
-        faces = (_framed(*one, size, landmarks) for one in progress(pending, "Reading faces"))
+        faces = cut_faces(pictures, [subjects[places[file.name]] for file in files], frame)
+    elif size:
+        faces = map(partial(_framed, size, marks), files, pictures)
 
     try:
-        images: Pixels = np.zeros((len(files), height, width), dtype=np.uint8)
-        faceless = []
+        images = np.zeros((len(files), height, width, 3)[: 3 + colour], np.uint8)
+        found = np.zeros(len(files), dtype=bool)
         for file, face in zip(files, faces, strict=True):
-            if face is None:
-                faceless.append(file.name)
-                continue
-            if face.shape != images.shape[1:]:
-                raise InputError(f"{file.name} is turned by its EXIF data, and so differs in size.")
-            if face.dtype != np.uint8 and images.dtype == np.uint8:
-                images = images.astype(np.float32)
-            images[places[file.name]] = face
+            if face is not None:
+                if face.shape != images.shape[1:]:
+                    raise InputError(
+                        f"{file.name} is turned by its EXIF data, so its size differs."
+                    )
+                images = images.astype(np.result_type(images, face), copy=False)
+                images[places[file.name]], found[places[file.name]] = face, True
     except MemoryError as error:
         raise limits.out_of_memory(f"{count(len(files), 'face')} of {width}x{height}") from error
+    if not found.any():
+        raise InputError(
+            f"crop found no face in any image of {listing.origin.name}. If they are cut faces "
+            f"already, leave out crop; to bring them to one size, use {setting('size', '92x112')}."
+        )
+    if colour and all((image == image[..., :1]).all() for image in images):
+        images = images[..., 0].copy()
     images, notes = made_visible(images, 255) if deep else (images, ())
-    return Stacked(images, faceless, preparation, notes)
+    faceless = [(name, "no face was found in it") for name in np.array(names)[~found].tolist()]
+    origin = replace(
+        listing.origin,
+        preparation=preparation,
+        skipped=tuple(sorted(listing.skipped + faceless, key=lambda entry: natural_key(entry[0]))),
+        notes=(*listing.origin.notes, *notes),
+    )
+    return ImageSet(images[found] if faceless else images, np.array(names)[found], origin)
 
 
-def _framed(
-    file: File, known: Probe, size: Size | None, landmarks: Mapping[str, Landmarks]
-) -> Pixels:
-    image = read_image(file, known)
-    if not (size and landmarks):
-        return geometry.resample(image, size) if size else image
-    try:
-        return geometry.align(image, landmarks[file.name], size)
-    except InputError as error:
-        raise InputError(f"{file.name}: {error}.") from error
+def _framed(size: Size, landmarks: Mapping[str, Any], file: File, image: Pixels) -> Pixels:
+    with blame(file):
+        if landmarks:
+            return by_channel(geometry.align, image, landmarks[file.name], size)
+        return by_channel(geometry.resample, image, size)
 
 
 def _survey(files: Sequence[File], cut: bool) -> list[Probe]:
@@ -94,34 +99,31 @@ def _survey(files: Sequence[File], cut: bool) -> list[Probe]:
     for file in progress(files, "Checking sizes"):
         found = probe(file)
         if not cut:
-            limits.check_face_size(found.width, found.height, file.name)
+            limits.check_face_size(*found.size, file.name)
         kept += len(found.data or b"")
         probes.append(found if kept <= _KEPT_BYTES else found._replace(data=None))
     return probes
 
 
-def _are_photographs(files: Sequence[File], probes: Sequence[Probe], sizes: Counter[Size]) -> bool:
+def _are_photographs(probes: Sequence[Probe]) -> bool:
     from facepca.photos.cropping import are_photographs
 
-    if len(sizes) > 1 or probes[0].width * probes[0].height > limits.MAX_FACE_PIXELS:
+    if len({one.size for one in probes}) > 1 or np.prod(probes[0].size) > limits.MAX_FACE_PIXELS:
         return True
-    drawn = np.unique(np.linspace(0, len(files) - 1, _SAMPLE).astype(int))
-    return are_photographs([read_image(files[place], probes[place]) for place in drawn])
+    drawn = np.unique(np.linspace(0, len(probes) - 1, _SAMPLE).astype(int))
+    return are_photographs([read_image(probes[place].file, probes[place]) for place in drawn])
 
 
-def _mixed_sizes(
-    files: Sequence[File], probes: Sequence[Probe], sizes: Counter[Size]
-) -> InputError:
-    examples = {(p.width, p.height): f.name for f, p in zip(files[::-1], probes[::-1], strict=True)}
-    lines = [
-        f"  {w}x{h}: {count(number, 'image')}, such as {examples[w, h]}"
-        for (w, h), number in sizes.most_common(6)
-    ]
-    if len(sizes) > 6:
-        lines.append(f"  and {len(sizes) - 6:,} more sizes")
-    return InputError(
-        "The images differ in size (width x height):\n"
-        + "\n".join(lines)
-        + f"\nResample them all with {setting('size', '92x112')} (or any other size), or cut the "
-        f"faces out of photographs with {setting('crop', True)}."
+def _only_size(probes: Sequence[Probe]) -> Size:
+    if len(sizes := Counter(one.size for one in probes)) == 1:
+        return probes[0].size
+    examples = {one.size: one.file.name for one in probes[::-1]}
+    each = (
+        f"{w}x{h}: {count(n, 'image')}, such as {examples[w, h]}"
+        for (w, h), n in sizes.most_common()
+    )
+    raise InputError(
+        f"The images differ in size (width x height): {some(each, 4)}.\nResample them all with "
+        f"{setting('size', '92x112')} (or any other size), or cut the faces out of photographs "
+        f"with {setting('crop', True)}."
     )

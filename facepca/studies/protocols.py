@@ -16,7 +16,7 @@ Selectors: TypeAlias = Sequence[Selector | None]  # for training, the gallery an
 
 LEAVE_ONE_OUT = "leave-one-out"
 _ASSIGNMENT, _SECOND_ASSIGNMENT = ("3-6", "7-10", "1-2"), ("1-4", "5-8", "9-10")
-_ROLE_WORDS = (r"train.*", r"(gallery|enrol|reference).*|fa", r"(test|probe|quer).*|fb")
+_ROLE_WORDS = (r"(train|learn).*", r"(gallery|enrol|reference).*|fa", r"(test|probe|quer).*|fb")
 
 
 class _Plan(NamedTuple):

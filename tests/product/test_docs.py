@@ -32,7 +32,7 @@ def test_examples(page, tmp_path):
     for kind, text in blocks:
         if named := re.match(r"# (\w+\.py)\n", text) if kind == "python" else None:
             (tmp_path / named[1]).write_text(text)
-    commands = [line for line in lines if line and line[0] in ("facepca", "papermill")]
+    commands = [line for line in lines if line and line[0] in ("facepca", "papermill", "jupyter")]
     script = "\n".join(text for kind, text in blocks if kind == "python")
     assert commands or script
     for program, *arguments in commands:

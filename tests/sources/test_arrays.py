@@ -1,10 +1,13 @@
 """Array files as courses hand them out, made from ORL."""
 
+import io
+import struct
+
 import numpy as np
 import pytest
 from helpers import noise
 from scipy import sparse
-from scipy.io import savemat
+from scipy.io import savemat, whosmat
 
 from facepca import InputError, load_faces
 
@@ -113,9 +116,93 @@ def test_any_range_becomes_visible_by_one_linear_map(tmp_path, low, high):
     assert found.max() > 254 and np.corrcoef(found.ravel(), WIDE.ravel())[0, 1] > 0.99999
 
 
-def test_shape_and_labels_are_only_for_arrays():
-    with pytest.raises(InputError, match="are for an"):
-        load_faces(labels=10)
+def test_shape_is_only_for_arrays():
+    with pytest.raises(InputError, match="is for an"):
+        load_faces(shape="92x112")
+
+
+def cells(items):
+    return np.fromiter(items, dtype=object)
+
+
+UNEVEN = np.delete(np.arange(60), [0, 1, 25])
+STACKS = [WIDE[UNEVEN][LABELS[UNEVEN] == label] for label in range(1, 7)]
+NESTED = {
+    "a stack per cell": {"faces": cells(stack.transpose(1, 2, 0) for stack in STACKS)},
+    "columns per cell": {"faces": cells(by_columns(stack).T for stack in STACKS)},
+    "cells in cells": {"faces": cells(cells(stack) for stack in STACKS)},
+    "a struct array": {
+        "db": np.array(
+            list(zip(WIDE[UNEVEN], LABELS[UNEVEN], strict=True)), [("image", "O"), ("id", "O")]
+        )
+    },
+    "a struct": {"data": {"X": by_columns(WIDE[UNEVEN]), "y": LABELS[UNEVEN]}},
+}
+
+
+@pytest.mark.parametrize("contents", NESTED)
+def test_cells_and_structs(tmp_path, contents):
+    savemat(tmp_path / "a.mat", NESTED[contents])
+    faces = load_faces(tmp_path / "a.mat")
+    np.testing.assert_array_equal(faces.images, WIDE[UNEVEN])
+    assert faces.subjects.tolist() == LABELS[UNEVEN].astype(str).tolist()
+
+
+def test_cells_that_are_no_stack_are_described(tmp_path):
+    savemat(tmp_path / "a.mat", {"faces": cells([WIDE[0], SQUARE[0]])})
+    with pytest.raises(InputError, match="faces, cells that differ in size"):
+        load_faces(tmp_path / "a.mat")
+
+
+def test_a_matlab_string_beside_the_faces_does_not_matter(tmp_path):
+    def element(kind, content):
+        return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    savemat(tmp_path / "a.mat", {"X": by_columns(WIDE), "y": LABELS})
+    savemat(inner := io.BytesIO(), {"x": np.zeros((6, 1), np.uint32)})
+    texts = b"".join(element(1, text) for text in (b"title", b"MCOS", b"string"))
+    opaque = element(14, element(6, struct.pack("<II", 17, 0)) + texts + inner.getvalue()[128:])
+    whole = (tmp_path / "a.mat").read_bytes()
+    (tmp_path / "a.mat").write_bytes(whole[:128] + opaque + whole[128:])
+    with pytest.raises(TypeError):
+        whosmat(tmp_path / "a.mat")
+    check(load_faces(tmp_path / "a.mat"), WIDE)
+
+
+@pytest.mark.parametrize("kind", ["sparse", "cell"])
+def test_sparse_and_cell_arrays_of_matlab_7_3(tmp_path, kind):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
+        if kind == "sparse":
+            matrix, group = sparse.csc_array(by_columns(WIDE) * 1.0), file.create_group("X")
+            group.update(data=matrix.data, ir=matrix.indices, jc=matrix.indptr)
+            group.attrs["MATLAB_sparse"], file["y"] = np.uint64(60), LABELS[None]
+        else:
+            stacks = enumerate(WIDE.reshape(6, 10, 56, 46).transpose(0, 1, 3, 2))
+            refs = [file.create_dataset(f"#refs#/{n}", data=stack).ref for n, stack in stacks]
+            file["faces"] = np.array([refs], dtype=h5py.ref_dtype)
+    with (tmp_path / "a.mat").open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    check(load_faces(tmp_path / "a.mat"), WIDE)
+
+
+@pytest.mark.parametrize("flatten", [by_rows, by_columns])
+@pytest.mark.parametrize(
+    "part", [np.s_[:, 14:42, 23:], np.s_[:, 16:39, 23:]], ids=["tall", "square"]
+)
+def test_faces_that_are_not_symmetric_are_upright_or_asked_about(tmp_path, flatten, part):
+    halves = WIDE[part]
+    np.savez(tmp_path / "a.npz", X=flatten(halves), y=LABELS)
+    try:
+        check(load_faces(tmp_path / "a.npz"), halves)
+    except InputError as error:
+        assert f'shape="23x{halves.shape[1]}"' in str(error)
+
+
+def test_a_table_of_pixels_is_told_from_a_manifest(tmp_path):
+    np.savetxt(tmp_path / "a.csv", np.column_stack([by_rows(SQUARE), LABELS]), "%d", ",")
+    with pytest.raises(InputError, match=r"rows of pixels.*numpy.savez"):
+        load_faces(tmp_path / "a.csv")
 
 
 def test_what_could_be_read_in_two_ways_is_not_guessed(tmp_path):

@@ -45,6 +45,9 @@ ORDINARY = [
     "{who}/{part}/{counter}",
     "{part}/{who}_{n:02}",
     "{who}/{hash}",
+    "{who}/{day}/{n}",
+    "{who}/IMG-{day}-WA{n:04}",
+    "{who}/{day}_{time}",
 ]
 TRICKY = [
     "{who}_{remark}_{n}",
@@ -71,6 +74,23 @@ TRICKY = [
     "{n}_{who}",
     "{who}_{n}_{remark}",
     "{counter:05}",
+    "IMG-{day}-WA{counter:04}",
+    "{day}_{time}",
+    "{day}/{time}",
+    "{who}_{day}_{time}",
+    "{day}_{who}_{n}",
+    "{who}_{day}/{n}",
+    "{who}_{serial}",
+    "{serial}_{who}",
+    "{who}_{traits}_{n}",
+    "{traits}_{who}_{n}",
+    "{traits}/{who}_{n}",
+    "{traits}/{who}/{n}",
+    "{traits}_{serial}_{n}",
+    "x{place:03}{shot}-{traits}",
+    "{who}_{shot}",
+    "{who}/{shot}",
+    "{shot}/{who}",
 ]
 
 
@@ -102,16 +122,24 @@ def build(folder, template, people, remarks, sizes, first):
                 remark=remarks[n % len(remarks)],
                 sometimes=f"_{remarks[0]}" * (n >= 3),
                 part="train" if n < 3 else "test",
-                group=("students", "staff")[place % 2],
+                group=(("students", "staff"), ("north", "south"))[first % 2][place % 2],
+                day=f"202403{n % 3 + 1:02}",
+                time=f"{10 + place}{n:02}59",
+                serial=48211 + 7919 * len(files),
+                traits="mf"[place % 2] + "gn"[place // 2 % 2],
+                place=place,
+                shot="qrstuvwx"[n],
             )
             files[f"{name}.pgm"], truth[f"{name}.pgm"] = FACES[first + place, n], who
     write(Path(folder), files)
     return truth
 
 
-def is_right(faces, truth):
+def is_right(faces, truth, strays=0):
     both = set(zip(faces.subjects, map(truth.get, faces.names), strict=True))
-    return len(faces) == len(truth) and len(both) == len(faces.people) == len(set(truth.values()))
+    return len(faces) + strays == len(truth) and len(both) == len(faces.people) == len(
+        set(truth.values())
+    )
 
 
 @given(layouts(ORDINARY))
@@ -121,7 +149,7 @@ def test_an_ordinary_layout_is_read(layout):
         assert is_right(facepca.load_faces(folder), truth)
 
 
-@settings(max_examples=250)
+@settings(max_examples=400)
 @given(layouts(TRICKY))
 def test_any_layout_is_read_rightly_or_refused(layout):
     with TemporaryDirectory() as folder:
@@ -131,12 +159,13 @@ def test_any_layout_is_read_rightly_or_refused(layout):
         except InputError as error:
             assert "pattern=" in str(error)
         else:
-            assert is_right(faces, truth), faces.people
+            strays = len(faces.origin.skipped)  # they are listed
+            assert is_right(faces, truth, strays) and strays <= len(truth) / 5, faces.people
 
 
 @pytest.mark.parametrize("template", ["{who}{sometimes}_{n}", "{group}/{who}_{n}", "look{n}/{who}"])
 def test_a_refusal_offers_a_pattern_that_works(tmp_path, template):
-    truth = build(tmp_path, template, "words", ["hat"], [6] * 5, 0)
+    truth = build(tmp_path, template, "words", ["hat"], [6] * 5, 1)
     with pytest.raises(InputError) as refusal:
         facepca.load_faces(tmp_path)
     offer = re.search(r"5 subjects \(ada, bob, cyd and 2 more\): pattern=(.*)", str(refusal.value))

@@ -34,9 +34,10 @@ def test_spaces_that_look_alike_are_one_label(tmp_path):
     assert load(tmp_path, "path,subject\na/x.pgm,A\xa0L\nb/y z.pgm,A  L").people == ["A L"]
 
 
-def test_columns_that_are_not_used_are_named(tmp_path):
-    faces = load(tmp_path, "file,person,image number,lx\na/x.pgm,a,4,1.5")
-    assert faces.numbers.tolist() == [4] and "not used: lx" in faces.origin.scheme
+def test_further_columns_are_labels(tmp_path):
+    faces = load(tmp_path, "file,person,image number,Sex,Hair colour\na/x.pgm,a,4,f,red")
+    labels = {kind: list(values) for kind, values in faces.conditions.items()}
+    assert faces.numbers.tolist() == [4] and labels == {"sex": ["f"], "hair_colour": ["red"]}
 
 
 def test_numbers_views_and_conditions(tmp_path):

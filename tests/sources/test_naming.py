@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from helpers import encoded, noise, write
 
 from facepca import InputError, load_faces
+from facepca.sources.account import account, in_words
 
 # For each layout: the names in the order that they must load, with subject and number.
 LAYOUTS = {
@@ -33,10 +36,13 @@ LAYOUTS = {
     "jaffe": "anger/KA.AN1.39.tiff KA 1|fear/KA.FE1.45.tiff KA 2|fear/KL.FE1.174.tiff KL 1",
     "umist": "1a/face/1a000.pgm 1a 1|1a/face/1a001.pgm 1a 2|1b/face/1b000.pgm 1b 1",
     "dated": "ada/2024-03-01/1.jpg ada 1|ada/2024-04-01/1.jpg ada 2|bob/2024-03-01/1.jpg bob 1",
-    "sessions": "subject_01_session1_1.png subject_01 1|subject_01_session2_1.png subject_01 2|"
-    "subject_02_session1_1.png subject_02 1|subject_02_session2_1.png subject_02 2",
-    "number first": "img1_person1.png person1 1|img2_person1.png person1 2|"
-    "img1_person2.png person2 1|img2_person2.png person2 2",
+    "two Anns": "Ann_Lee_0001.png Ann_Lee 1|Ann_Wu_0001.png Ann_Wu 1|Bo_Li_0001.png Bo_Li 1",
+    "one each": "Ann Lee.jpg Ann+Lee 1|Bob Ray.jpg Bob+Ray 1",
+    "one each in groups": "staff/Ann Lee.jpg Ann+Lee 1|students/Bob Ray.jpg Bob+Ray 1",
+    "groups": "north/ann/ann.1.png ann 1|south/bob/bob.1.png bob 1|east/cy/cy.1.png cy 1|"
+    "women/lea/lea.1.png lea 1",
+    "muct": "i000qa-fn.jpg 000 1|i000rb-fn.jpg 000 2|i001qa-fn.jpg 001 1",
+    "long ids": "0000045/001.jpg 0000045 1|20210315/001.jpg 20210315 1|20219999/1.jpg 20219999 1",
     "poses": "pose1/ada.png ada 1|smile/ada.png ada 2|pose1/bob.png bob 1|smile/bob.png bob 2",
     "two Johns": "Ann_Lee_1.png Ann_Lee 1|John_Doe_1.png John_Doe 1|John_Doe_2.png John_Doe 2|"
     "John_Roe_1.png John_Roe 1",
@@ -87,12 +93,18 @@ def test_globs_choose_ferets_sets(tmp_path):
         [f"2024010{day}_12000{n}.jpg" for day in (1, 2) for n in range(3)],
         [f"{camera}_{n:04}.jpg" for camera in ("IMG", "DSC") for n in range(1, 5)],
         [f"face_{n}.png" for n in range(1, 9)],
+        [f"IMG-2024030{day}-WA000{n}.jpg" for day in (1, 2) for n in range(3)],
+        [f"WhatsApp Image 2024-03-0{d} at 10.0{n}.00.jpeg" for d in (1, 2) for n in range(3)],
+        [f"{year}/{n}.jpg" for year in (2021, 2022) for n in range(1, 4)],
+        [f"{sex}{n:02}.jpg" for sex in "mf" for n in range(1, 5)],
+        [f"{('fn', 'mg')[n % 2]}_{n}.jpg" for n in range(1, 13)],
+        [f"subject_0{n}_session{k}_1.png" for n in (1, 2) for k in (1, 2)],
         [f"{n:05}.pgm" for n in (*range(1, 60), *range(101, 160))],
     ],
     ids=lambda names: names[0],
 )
 def test_names_that_fit_only_by_accident_are_not_believed(tmp_path, names):
-    with pytest.raises(InputError, match=r"(?s)pattern.*manifest"):
+    with pytest.raises(InputError, match=r"(?s)folder of their own.*pattern.*manifest.*face_space"):
         load_faces(write(tmp_path, names))
 
 
@@ -156,7 +168,18 @@ def test_the_users_own_pattern_and_include(tmp_path):
             load_faces(tmp_path, **options)
 
 
-@pytest.mark.parametrize("loose", ["test", "unknown", "Unknown People", "strangers", "New folder"])
+@pytest.mark.parametrize(
+    "loose",
+    [
+        "test",
+        "unknown",
+        "Unknown People",
+        "strangers",
+        "New folder",
+        "DCIM/100APPLE",
+        "untitled folder",
+    ],
+)
 def test_a_folder_of_loose_images_is_no_person(tmp_path, loose):
     names = [f"{who}/{n}.png" for who in ("ada", "bob", "cy") for n in range(1, 5)]
     faces = load_faces(write(tmp_path, [*names, f"{loose}/1.png", f"{loose}/2.png"]))
@@ -184,3 +207,58 @@ def test_of_several_scales_the_largest_is_used(tmp_path):
         faces = load_faces(write(tmp_path, files), **options)
         assert faces.images.shape == (4, 8, 8) and "largest" in faces.origin.skipped[0][1]
     assert load_faces(tmp_path, include="*_2.pgm").images.shape == (4, 4, 4)
+
+
+@pytest.mark.parametrize(
+    ("people", "strays"),
+    [
+        (
+            ["Ada King ({}).jpg", "Bob Ray ({}).jpg"],
+            ["IMG_2231.jpg", "IMG_2232.jpg", "IMG_2240.jpg"],
+        ),
+        (["ada_{}.jpg", "bob_{}.jpg"], ["photo_1.jpg", "PXL_20240301_101500123.jpg", "logo.png"]),
+        (["train/ada/{}.png", "train/bob/{}.png"], [f"val/{n}.png" for n in range(6)]),
+    ],
+)
+def test_strays_are_left_out_and_listed(tmp_path, people, strays):
+    faces = load_faces(
+        write(tmp_path, [*strays, *(p.format(n) for p in people for n in (1, 2, 3))])
+    )
+    assert (len(faces), len(faces.people)) == (6, 2)
+    assert dict(faces.origin.skipped).keys() == set(strays)
+
+
+def test_one_refusal_lists_every_pair_of_spellings_and_what_has_no_match(tmp_path):
+    folders = ["train/Ada King", "val/ada_king", "train/Bob Ray", "val/bobray", "val/cy_young"]
+    with pytest.raises(InputError) as refusal:
+        load_faces(write(tmp_path, [f"{folder}/1.png" for folder in folders]))
+    said = str(refusal.value)
+    assert all(folder in said for folder in folders[:4]) and said.endswith("either: cy_young.")
+
+
+@pytest.mark.parametrize("names", [["ada/1.jpg", "ada/2.jpg"], ["ada_1.jpg", "ada_2.jpg"]])
+def test_one_person_is_not_enough(tmp_path, names):
+    with pytest.raises(InputError, match="Only one person was found, ada, and two are needed"):
+        load_faces(write(tmp_path, names))
+
+
+def test_a_refusal_shows_how_to_write_a_pattern_for_these_names(tmp_path):
+    kinds = {"faces": "a", "smiling_faces": "b"}
+    parts = {"learning": (1, 2), "testing": (101, 102)}
+    write(tmp_path, [f"{p}/{k}/{n}{kinds[k]}.jpg" for p in parts for k in kinds for n in parts[p]])
+    with pytest.raises(InputError, match=r"If \d+ in \d+[ab].jpg is the person") as refusal:
+        load_faces(tmp_path)
+    pattern = re.search(r'that is pattern=r"(.*)"', str(refusal.value))[1]
+    assert load_faces(tmp_path, pattern=pattern).people == ["1", "2", "101", "102"]
+
+
+def test_labels_follow_the_natural_order_of_the_names(tmp_path):
+    faces = load_faces(write(tmp_path, [f"image-{n}.png" for n in range(30)]), labels=10)
+    assert faces.of("2").names.tolist() == [f"image-{n}.png" for n in range(10, 20)]
+    assert faces.people == ["1", "2", "3"] and faces.of("2").numbers.tolist() == [*range(1, 11)]
+
+
+def test_the_account_names_who_was_found(orl):
+    few, many = (" ".join(in_words(account(faces))) for faces in (orl[:195], orl))
+    assert "s1 (10), s2 (10)" in few and "s10 (10)" in few and "s20 (5)." in few
+    assert "s1 (10)" in many and "…, s38 (10), s39 (10), s40 (10)." in many

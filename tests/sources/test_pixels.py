@@ -1,8 +1,10 @@
+import io
 import struct
 from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from helpers import encoded, noise, pgm, write
 from PIL import Image, ImageOps
 
@@ -128,6 +130,33 @@ def test_a_tiff_with_a_thumbnail(tmp_path):
 def test_heic_from_a_phone_is_upright(tmp_path):
     """The sample is the ramp below, stored on its side with a rotation."""
     upright = np.add.outer(np.arange(24) * 8, np.arange(16) * 4)
-    pytest.importorskip("pi_heif")
     stored = (Path(__file__).parent / "ramp.heic.bin").read_bytes()
     np.testing.assert_allclose(load_one(tmp_path, "IMG_1.HEIC", stored), upright, atol=8)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("1.tga", {}), ("1.tga", {"rle": True}), ("1.tiff", {"big_tiff": True})]
+)
+def test_tga_and_bigtiff(tmp_path, name, options):
+    stored = encoded(image := noise(6, 5), name[2:], **options)
+    np.testing.assert_array_equal(load_one(tmp_path, name, stored), image)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("planar", [False, True])
+def test_sixteen_bit_colour_in_any_tiff(tmp_path, planar, compression, order):
+    colours = np.random.default_rng(0).integers(0, 65536, (6, 5, 3), dtype=np.uint16)
+    options = {"planarconfig": 1 + planar, "compression": compression, "byteorder": order}
+    laid = np.moveaxis(colours, 2, 0) if planar else colours
+    tifffile.imwrite(stored := io.BytesIO(), laid, photometric="rgb", **options)
+    found = load_one(tmp_path, "1.tif", stored.getvalue())
+    # Pillow gives only the high bytes of compressed planes.
+    slack = 1 if planar and compression else 2e-3
+    np.testing.assert_allclose(found, colours @ [0.299, 0.587, 0.114] / 257, atol=slack)
+
+
+@pytest.mark.parametrize("one", [pgm(noise(2, 2)), b"P2 2 1 255\n1 2\n"])
+def test_a_pgm_with_two_images_says_so(tmp_path, one):
+    with pytest.raises(InputError, match="holds several images"):
+        load_one(tmp_path, "1.pgm", one * 2)
