@@ -10,7 +10,7 @@ from .matching import Matches as Matches
 from .matching import identify as identify
 from .methods import make_recognizer as make_recognizer
 from .notebook.record import read_results as read_results
-from .photos.saving import load as load
-from .photos.saving import save as save
+from .saving import load as load
+from .saving import save as save
 from .sources.images import load_images as load_images
 from .sources.loading import load_faces as load_faces

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from facepca._images import checked_images, stacked
-from facepca._kernels import Deviations, average, chunks
+from facepca._products import Deviations, average, chunks
 from facepca._spectrum import largest_eigenpairs
 from facepca._types import Floats
 from facepca.base import Displayable, InputError, unknown

@@ -19,7 +19,7 @@ from facepca._types import Mask, Positions
 from facepca.base import Displayable, InputError, count, some
 
 if TYPE_CHECKING:
-    from facepca.studies.splits import Split
+    from facepca.protocols.splits import Split
 
 
 class Preparation(Enum):
@@ -167,7 +167,7 @@ class FaceSet(Displayable):
     @cached_property
     def shots(self) -> Positions:
         """For each image, the position of the first that is the same shot. Copies share it."""
-        from facepca.studies.copies import find_shots
+        from facepca.protocols.copies import find_shots
 
         return find_shots(self)
 
@@ -197,7 +197,7 @@ class FaceSet(Displayable):
         seed: int = 0,
     ) -> "Split":
         """Training, gallery and test images, by a protocol that fits the data. Selectors win."""
-        from facepca.studies.protocols import split
+        from facepca.protocols.named import split
 
         return split(self, protocol, seed, (train, gallery, test))
 

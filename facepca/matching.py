@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facepca._kernels import chunks
+from facepca._products import chunks
 from facepca._types import Floats
 from facepca.base import Displayable, InputError, some, unknown
 from facepca.faces import FaceSet

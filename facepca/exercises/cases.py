@@ -9,8 +9,8 @@ import numpy as np
 from facepca._types import Floats, Positions
 from facepca.exercises import packaged
 from facepca.faces import FaceSet
+from facepca.protocols.splits import Roles, Split
 from facepca.sources.loading import load_faces
-from facepca.studies.splits import Roles, Split
 
 _MOST_IMAGES, _MOST_PIXELS = 600, 20_000_000  # in each role
 

@@ -8,7 +8,7 @@ from facepca.base import unknown
 from facepca.eigenfaces import Eigenfaces
 from facepca.methods.discriminants import Fisherfaces, RegularisedFisherfaces
 from facepca.methods.features import Features
-from facepca.methods.kernels import KernelEigenfaces
+from facepca.methods.kernel_pca import KernelEigenfaces
 from facepca.methods.pixels import Pixels, RandomProjection, StandardPixels
 from facepca.methods.probabilistic import ProbabilisticPCA
 from facepca.methods.recognizer import Recognizer

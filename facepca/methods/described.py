@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facepca._images import checked_images, resized
-from facepca._kernels import chunks
+from facepca._products import chunks
 from facepca._types import Floats, Pixels, Singles
 from facepca.methods.space import Space
 

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from facepca._images import resized
-from facepca._kernels import chunks
+from facepca._products import chunks
 from facepca._types import Floats, Singles
 from facepca.base import InputError
 from facepca.methods.discriminants import RegularisedFisherfaces

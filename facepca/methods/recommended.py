@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import cholesky, solve_triangular
 from scipy.ndimage import map_coordinates
 
-from facepca._kernels import chunks
+from facepca._products import chunks
 from facepca._types import Floats, Pixels, Positions, Singles
 from facepca.base import InputError
 from facepca.matching import subject_means, unit_rows

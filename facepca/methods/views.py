@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from facepca._images import checked_images
-from facepca._kernels import chunks
+from facepca._products import chunks
 from facepca._types import Floats
 from facepca.matching import check_metric, distances_between, unit_rows
 from facepca.methods.recognizer import Recognizer, labels_for

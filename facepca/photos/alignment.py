@@ -13,12 +13,12 @@ from facepca.faces import FaceSet, Preparation
 from facepca.matching import identify
 from facepca.photos.cropping import cut_face, fade
 from facepca.photos.finding import find_faces
+from facepca.protocols.splits import generator, random_splits, shots_by_subject, supports
 from facepca.scores import Scores
 from facepca.sources.geometry import DEFAULT_FRAME, resample
 from facepca.sources.images import listed
 from facepca.sources.labels import AUTO
 from facepca.sources.pixels import read_image
-from facepca.studies.splits import generator, random_splits, shots_by_subject, supports
 
 STAGES = ("as given", "the cascade's box", "aligned")
 _PEOPLE, _EACH, _SPLITS = 24, 5, 10

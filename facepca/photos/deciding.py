@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 from sklearn.base import clone
 
-from facepca._kernels import chunks
+from facepca._products import chunks
 from facepca._progress import progress
 from facepca._types import Floats, Mask, Pixels, Positions
 from facepca.base import InputError
 from facepca.matching import distances_between, nearest_per_subject
-from facepca.studies.splits import generator
+from facepca.protocols.splits import generator
 
 _FOLDS = 5
 _MOST_HELD_OUT = 500  # images of a fold

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from facepca._kernels import chunks
+from facepca._products import chunks
 from facepca._types import Floats, Pixels, Positions
 from facepca.eigenfaces import standardize_images
 from facepca.faces import FaceSet

@@ -17,9 +17,9 @@ from facepca.photos.deciding import StandIns, leads
 from facepca.photos.framing import Cut, Framing, is_blank
 from facepca.photos.reading import Photo
 from facepca.photos.reference import CROWD, reference_people
+from facepca.protocols.copies import misfiled
+from facepca.protocols.splits import generator, require, shots_by_subject
 from facepca.scores import Scores
-from facepca.studies.copies import misfiled
-from facepca.studies.splits import generator, require, shots_by_subject
 
 CANDIDATES = 5
 PERHAPS = 10  # a chance of up to so many times the rate is a near miss

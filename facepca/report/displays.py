@@ -9,9 +9,9 @@ from facepca.base import count
 from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet
 from facepca.matching import Matches
+from facepca.protocols.splits import Split
 from facepca.report import pictures, words
 from facepca.report.blocks import block
-from facepca.studies.splits import Split
 
 _SHOWN = 8
 

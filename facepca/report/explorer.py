@@ -15,12 +15,12 @@ from facepca.matching import distances_between, identify
 from facepca.photos import samples
 from facepca.photos.framing import Framing
 from facepca.photos.reading import Photo, read_photo
+from facepca.protocols.splits import Split
 from facepca.report import pictures, words
 from facepca.report.blocks import Block, html, paragraphs
 from facepca.report.live import Upload
 from facepca.sources.listing import File
 from facepca.studies.counts import eigenfaces
-from facepca.studies.splits import Split
 from facepca.studies.verification import Verification
 
 _BINS = 60

@@ -14,12 +14,12 @@ from markupsafe import Markup
 from facepca.base import InputError, check_rate, whole
 from facepca.faces import FaceSet
 from facepca.notebook import parameters, record
+from facepca.protocols.splits import Split
 from facepca.report import words
 from facepca.report.blocks import Block, block, html, joined, show, stylesheet
 from facepca.report.pictures import BLUE, ORANGE
 from facepca.report.spreadsheet import Rows, as_csv
 from facepca.sources.account import account, identity, in_words
-from facepca.studies.splits import Split
 
 _FINDING: dict[str, Any] = {"raw": True, "metadata": {"facepca": "finding"}}
 

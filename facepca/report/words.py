@@ -10,9 +10,9 @@ import numpy as np
 from facepca._types import Mask
 from facepca.base import count, some
 from facepca.faces import FaceSet
+from facepca.protocols.splits import Split
 from facepca.report.blocks import Block, over
 from facepca.scores import Interval, Scores
-from facepca.studies.splits import Split
 from facepca.studies.statistics import Comparison
 
 if TYPE_CHECKING:

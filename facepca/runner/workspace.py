@@ -48,11 +48,8 @@ def copy_notebooks(folder: Path) -> Iterator[str]:
 def _is_outdated(target: Path, current: Notebook) -> bool:
     with suppress(InputError):
         node = Notebook.read(target).node
-        # Copies say what they were at first, except those of 0.1.0.
-        unstamped = (_HERE / "copies-0.1.0.txt").read_text().split()
         first, digest = node.metadata.get("facepca", {}).get("copied"), _cells_digest(node)
-        unedited = digest == first or digest in unstamped
-        return unedited and digest != _cells_digest(current.node) and not target.is_symlink()
+        return digest == first and digest != _cells_digest(current.node) and not target.is_symlink()
     return False
 
 

@@ -182,7 +182,7 @@ def _label_splits(fields: dict[str, Fields]) -> None:
     """Give each image the label `split`, where folders or words such as train and test say it."""
     for name, own in fields.items():
         folders = [folder for folder in name.split("/")[:-1] if folder != own["subject"]]
-        rest = re.split(r"[/ _.()-]+", name.replace(str(own["subject"]), "/"))
+        rest = [word for word in re.split(r"[/ _.()-]+", name) if word not in str(own["subject"])]
         parts = [*filter(_SPLIT.fullmatch, folders), *filter(_ROLE.fullmatch, rest)]
         own["split"] = parts[0] if parts else own.get("split")
     if len({own["split"] for own in fields.values()}) < 2:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dpstrf
 
-from facepca._kernels import Deviations, average
+from facepca._products import Deviations, average
 from facepca._types import Floats
 from facepca.eigenfaces import EPSILON
 from facepca.faces import FaceSet

@@ -13,7 +13,7 @@ from scipy import ndimage
 from facepca.base import InputError, unknown
 from facepca.faces import FaceSet, natural_key
 from facepca.methods.regions import Region
-from facepca.studies.splits import Roles, generator
+from facepca.protocols.splits import Roles, generator
 
 Image: TypeAlias = NDArray[np.float32]
 

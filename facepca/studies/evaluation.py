@@ -17,9 +17,9 @@ from facepca.matching import Coefficients, Matches, subject_means
 from facepca.methods.adapters import as_recognizer
 from facepca.methods.features import Features
 from facepca.methods.recognizer import Recognizer
+from facepca.protocols.splits import Roles, Split, roles_in
 from facepca.scores import Scores
 from facepca.studies.shortcuts import Matcher, Outcome, kept, shortcut
-from facepca.studies.splits import Roles, Split
 
 
 def fitted(recognizer: Any, train: FaceSet, gallery: FaceSet) -> Any:
@@ -57,14 +57,36 @@ def retest(recognizer: Any, gallery: FaceSet, tests: Iterable[FaceSet]) -> list[
     return [Matches.from_distances(gallery, t, recognizer.distances(t.images)) for t in tests]
 
 
-def evaluate(recognizer: Any, faces: FaceSet, splits: Iterable[Roles]) -> Scores:
-    """The recognizer's scores on each split, with a fresh fit every time."""
+def evaluate(recognizer: Any, faces: FaceSet, splits: Iterable[Roles | Split]) -> Scores:
+    """Score a recognizer on each split, with a fresh fit every time.
+
+    Parameters
+    ----------
+    recognizer
+        One from `make_recognizer`, or any scikit-learn transformer or classifier.
+    faces : FaceSet
+    splits : iterable of Roles or Split
+        Splits of `faces`, as from `random_splits` or `faces.split`.
+
+    Returns
+    -------
+    Scores
+        An entry for each test image of each split, with `accuracy`, `interval` and `by_split`.
+
+    Examples
+    --------
+    >>> faces = facepca.load_faces()
+    >>> studies.evaluate(facepca.make_recognizer("eigenfaces"), faces, [faces.split()])
+    Scores(71 of 80 correct, 88.8%)
+    """
     return Scores.join(match_each(recognizer, faces, splits))
 
 
-def match_each(recognizer: Any, faces: FaceSet, splits: Iterable[Roles]) -> Iterator[Matches]:
+def match_each(
+    recognizer: Any, faces: FaceSet, splits: Iterable[Roles | Split]
+) -> Iterator[Matches]:
     """The matches of each split in turn. What does not depend on the split is computed once."""
-    every = [Roles(*roles) for roles in splits]
+    every = roles_in(faces, splits)
     run = matcher(recognizer, faces, every)
     for roles in progress(every, "Fitting and matching splits"):
         yield run(roles.of(faces))[1]
@@ -88,6 +110,8 @@ def experiments(
     model: Eigenfaces, splits: Sequence[Split], metric: str = "mahalanobis"
 ) -> Iterator[Outcome]:
     """For each of these splits of one set: the K that a fit of `model` keeps, and its matches."""
+    if not all(isinstance(split, Split) for split in splits):
+        raise InputError("Give splits that know their faces: faces.split(), or roles.of(faces).")
     # Later protocols keep to the images in use, and could not share work that was done for all.
     shared = [split.roles for split in splits if split.used is split.faces]
     return map(matcher(Recognizer(model, metric), splits[0].faces, shared), splits)

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.linalg.lapack import dlasd4
 
-from facepca._kernels import Deviations, average, chunks, recentre, submatrix
+from facepca._products import Deviations, average, chunks, recentre, submatrix
 from facepca._spectrum import largest_eigenpairs
 from facepca._types import Floats, Positions
 from facepca.eigenfaces import EPSILON, Eigenfaces, count_asked_for, standardize_images

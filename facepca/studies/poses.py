@@ -11,7 +11,7 @@ from facepca._selectors import Selector
 from facepca.base import InputError
 from facepca.faces import FaceSet, natural_key
 from facepca.methods.views import estimate_views
-from facepca.studies.splits import Roles, Split, dealt, generator, shots_by_subject, supports
+from facepca.protocols.splits import Roles, Split, dealt, generator, shots_by_subject, supports
 
 
 class Views(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from facepca._kernels import chunks
+from facepca._products import chunks
 from facepca._progress import progress
 from facepca._types import Floats, Positions
 from facepca.base import InputError, count, whole
@@ -19,10 +19,10 @@ from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet
 from facepca.matching import distances_between, first_nearest, nearest_per_subject
 from facepca.methods.pixels import RandomProjection
+from facepca.protocols.splits import Roles, generator, repeats_for, require, shots_by_subject
 from facepca.scores import Scores
 from facepca.studies.coordinates import coordinates
 from facepca.studies.counts import check_counts, usual_counts
-from facepca.studies.splits import Roles, generator, repeats_for, require, shots_by_subject
 
 VOTERS = 5
 PCA, MAHALANOBIS, ONE, VOTE = "PCA", "PCA, Mahalanobis", "one projection", "vote of five"

@@ -14,11 +14,11 @@ from facepca.base import InputError
 from facepca.faces import FaceSet
 from facepca.methods.catalog import Method
 from facepca.methods.lineup import Lineup, in_words
+from facepca.protocols.splits import Split, by_label
 from facepca.scores import Scores, scores
 from facepca.studies.evaluation import fit_and_match, fitted, matcher, retest
 from facepca.studies.schedule import Schedule
 from facepca.studies.shortcuts import Matcher, kept
-from facepca.studies.splits import Split, by_label
 from facepca.studies.statistics import Comparison, compare_all
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from facepca._selectors import Selector
 from facepca.base import InputError, count, setting, whole
 from facepca.faces import FaceSet
-from facepca.studies import splits
-from facepca.studies.protocols import LEAVE_ONE_OUT
-from facepca.studies.splits import Roles, Split
+from facepca.protocols import splits
+from facepca.protocols.named import LEAVE_ONE_OUT
+from facepca.protocols.splits import Roles, Split
 
 USUAL_SIZES = (1, 2, 5)
 

@@ -17,9 +17,9 @@ from facepca.matching import Coefficients, Matches, check_metric
 from facepca.methods.described import DescribedSpace
 from facepca.methods.recognizer import Recognizer
 from facepca.methods.subspaces import SubspaceRecognizer
+from facepca.protocols.splits import Roles, Split
 from facepca.studies.coordinates import rotated
 from facepca.studies.gram import MOST_IMAGES, Gram
-from facepca.studies.splits import Roles, Split
 
 Outcome: TypeAlias = tuple[int | None, Matches]  # K, where the method has one, and the matches
 Matcher: TypeAlias = Callable[[Split], Outcome]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facepca._kernels import chunks
+from facepca._products import chunks
 from facepca._types import Floats
 from facepca.base import InputError
 from facepca.scores import LEVEL
@@ -125,10 +125,3 @@ def differ_at_all(conditions: Sequence[Scores], seed: int = 0) -> float:
         unevenness(residuals[np.argsort(rows + rng.random(len(rows)))]) for _ in range(1999)
     ]
     return float((np.sum(np.array(shuffled) >= unevenness(residuals) - 1e-12) + 1) / 2000)
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """p-values adjusted so that the chance of any false finding among them stays at the level."""
-    order = np.argsort(p_values)
-    steps = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
-    return np.minimum(np.maximum.accumulate(steps), 1)[np.argsort(order)].tolist()

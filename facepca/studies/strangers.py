@@ -11,9 +11,9 @@ from facepca._types import Floats
 from facepca.base import InputError, check_rate
 from facepca.faces import FaceSet
 from facepca.matching import Matches
+from facepca.protocols.splits import generator, require, shared_subjects
 from facepca.scores import Scores
 from facepca.studies.evaluation import fitted, match
-from facepca.studies.splits import generator, require, shared_subjects
 
 _FOLDS = 5
 _ENOUGH_PEOPLE = 20  # below this, many images of a few people do not sample all strangers

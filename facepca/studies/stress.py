@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from facepca.methods.lineup import Lineup
+from facepca.protocols.splits import Split, generator
 from facepca.studies.disturbances import DISTURBANCES, conditions, disturb
 from facepca.studies.rivals import Contestants, Standings, checked, pooled
-from facepca.studies.splits import Split, generator
 
 CLEAN, TOGETHER = "clean", "together"
 

@@ -10,10 +10,10 @@ from facepca._progress import progress
 from facepca.eigenfaces import Eigenfaces
 from facepca.matching import METRICS, Matches, subject_means
 from facepca.methods.recognizer import Recognizer
-from facepca.studies import splits
+from facepca.protocols import splits
+from facepca.protocols.named import LEAVE_ONE_OUT
+from facepca.protocols.splits import Split
 from facepca.studies.evaluation import matcher
-from facepca.studies.protocols import LEAVE_ONE_OUT
-from facepca.studies.splits import Split
 
 MOST_LEFT_OUT = 3000  # images; above it, leave-one-out runs only when it is the protocol
 

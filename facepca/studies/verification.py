@@ -10,8 +10,8 @@ from sklearn.metrics import auc, roc_curve
 from facepca._types import Floats
 from facepca.base import InputError
 from facepca.matching import Matches
+from facepca.protocols.splits import generator
 from facepca.scores import LEVEL, Interval, accuracy_interval
-from facepca.studies.splits import generator
 
 
 def cumulative_match(matches: Matches) -> Floats:

@@ -5,7 +5,7 @@ import pytest
 from helpers import noise
 
 from facepca import _spectrum as spectrum
-from facepca._kernels import Deviations, average, recentre, submatrix
+from facepca._products import Deviations, average, recentre, submatrix
 
 
 @pytest.mark.parametrize("shape", [(30, 5000), (4500, 30)])
@@ -54,8 +54,8 @@ def test_the_top_eigenpairs_are_exact(values, large, monkeypatch):
 
 
 def test_a_gram_matrix_of_several_blocks(monkeypatch):
-    monkeypatch.setattr("facepca._kernels._BLOCK", 4)
-    monkeypatch.setattr("facepca._kernels._STRIP", 6)
+    monkeypatch.setattr("facepca._products._BLOCK", 4)
+    monkeypatch.setattr("facepca._products._STRIP", 6)
     rows = noise(21, 19)
     phi, deviations = rows - rows.mean(axis=0), Deviations(rows, average(rows))
     np.testing.assert_allclose(deviations.face_products(), phi @ phi.T, atol=1e-7)

@@ -11,19 +11,19 @@ CORE |= {
     "_extras",
     "_images",
     "_interrupts",
-    "_kernels",
+    "_products",
     "_progress",
     "_selectors",
     "_spectrum",
     "_types",
 }
 # Each stage may import the core and the stages before it.
-STAGES = ["sources", "methods", "studies", "photos", "notebook", "report", "exercises", "runner"]
-STAGES += ["cli", "__main__"]
+STAGES = ["protocols", "sources", "methods", "studies", "photos", "saving", "notebook", "report"]
+STAGES += ["exercises", "runner", "cli", "__main__"]
 # The few calls that go the other way, each made only when it is needed.
 UPWARD = {
     "base.py": {"report"},  # how a thing shows itself in Jupyter
-    "faces.py": {"studies"},  # `split` and `shots`
+    "faces.py": {"protocols"},  # `split` and `shots`
     "sources/stacking.py": {"photos"},  # `crop`
 }
 MODULES = [path.relative_to(ROOT / "facepca") for path in (ROOT / "facepca").rglob("*.py")]

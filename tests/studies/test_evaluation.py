@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestCentroid
 
 import facepca
 from facepca import Eigenfaces, FaceSet, InputError, Matches, identify, make_recognizer, studies
-from facepca.studies import splits as dealing
+from facepca.protocols import splits as dealing
 
 
 class Own:

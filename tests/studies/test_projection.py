@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 from facepca import FaceSet, InputError, studies
+from facepca.protocols.splits import shots_by_subject
 from facepca.scores import Interval
 from facepca.studies.claims import Verdict, closeness, verdict
 from facepca.studies.coordinates import coordinates
 from facepca.studies.projection import ONE, PCA, VOTE, vote
-from facepca.studies.splits import shots_by_subject
 
 HOLDS, FAILS, UNDECIDED, UNTESTED = Verdict
 

@@ -117,10 +117,6 @@ def test_the_difference_is_that_of_the_accuracies_when_subjects_are_uneven():
     assert studies.compare(first, second).difference == pytest.approx(5 / 6 - 3 / 6)
 
 
-def test_holm():
-    assert studies.holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
-
-
 def test_unevenness_among_conditions():
     rng = np.random.default_rng(0)
     null = [

@@ -10,7 +10,8 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 
 from facepca import Eigenfaces, FaceSet, InputError, identify, studies
-from facepca.studies import Intruders, Trial, splits
+from facepca.protocols import splits
+from facepca.studies import Intruders, Trial
 
 HARD = distinct_people(8, 6, spread=110)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from facepca.base import count, setting, some
 from facepca.matching import Matches
+from facepca.protocols.splits import supports
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, paragraphs, table, titled
 from facepca.report.figures.matches import accuracies, rates
@@ -14,7 +15,6 @@ from facepca.report.findings.biometrics import named_changes, of_trial
 from facepca.scores import Interval, Scores
 from facepca.studies.evaluation import confusions
 from facepca.studies.intruders import Intruders
-from facepca.studies.splits import supports
 from facepca.studies.statistics import Comparison
 from facepca.studies.trial import MOST_LEFT_OUT, Trial
 from facepca.studies.verification import Verification, cumulative_match

@@ -8,10 +8,10 @@ from facepca.base import count, whole
 from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet
 from facepca.matching import Matches
+from facepca.protocols.splits import by_label, generator, shared_subjects
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, paragraphs, table
 from facepca.scores import Scores, scores
-from facepca.studies.splits import by_label, generator, shared_subjects
 from facepca.studies.verification import cumulative_match
 
 _SUBJECTS_DRAWN = 50  # more would leave no pixel for a row

@@ -14,11 +14,11 @@ from facepca.matching import Matches
 from facepca.methods.recognizer import Recognizer
 from facepca.methods.regions import Region
 from facepca.methods.views import ViewRecognizer
+from facepca.protocols.splits import generator
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, paragraphs, table, titled
 from facepca.report.figures.matches import rates
 from facepca.scores import Scores
-from facepca.studies.splits import generator
 from facepca.studies.statistics import Comparison
 
 _VIEWS_SHOWN = 9

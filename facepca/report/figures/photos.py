@@ -15,12 +15,12 @@ from facepca.photos.cropping import cut_face, fade
 from facepca.photos.finding import Face
 from facepca.photos.reading import Photo
 from facepca.photos.register import Answer, Register
+from facepca.protocols.splits import generator
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, html, paragraphs, strong, table
 from facepca.report.figures.matches import accuracies, rates
 from facepca.report.findings.photos import counted, gain_of_aligning, untested
 from facepca.scores import Scores
-from facepca.studies.splits import generator
 
 _MOST_PHOTOGRAPHS = 24
 _MOST_FACES = 200

@@ -11,11 +11,11 @@ from facepca.base import count
 from facepca.eigenfaces import Eigenfaces, Spectrum
 from facepca.faces import FaceSet
 from facepca.matching import Matches
+from facepca.protocols.splits import Split
 from facepca.report import charts, pictures, words
 from facepca.report.blocks import Block, figure, paragraphs, table, titled
 from facepca.report.figures.matches import accuracies
 from facepca.scores import Scores
-from facepca.studies.splits import Split
 
 
 def principal_axes(cloud: Floats, variances: Floats, directions: Floats) -> Block:

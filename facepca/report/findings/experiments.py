@@ -7,8 +7,8 @@ import numpy as np
 from facepca.base import count
 from facepca.eigenfaces import Eigenfaces
 from facepca.matching import Matches
+from facepca.protocols.splits import Split
 from facepca.report import words
-from facepca.studies.splits import Split
 from facepca.studies.statistics import Comparison, differences
 
 _WHITENED = "gives each eigenface the same weight, so a late one that holds only noise can harm it"

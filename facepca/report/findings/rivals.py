@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from facepca.base import count
+from facepca.protocols.named import LEAVE_ONE_OUT
+from facepca.protocols.splits import duplicates_in
 from facepca.report import words
-from facepca.studies.protocols import LEAVE_ONE_OUT
 from facepca.studies.rivals import Standings
 from facepca.studies.schedule import Schedule
-from facepca.studies.splits import duplicates_in
 from facepca.studies.stress import CLEAN, TOGETHER, StressTest
 
 

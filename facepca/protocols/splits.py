@@ -128,6 +128,26 @@ class Split(Displayable):
         return {"protocol": self.protocol, **sizes, "unused": self.unused}
 
 
+def roles_in(faces: FaceSet, splits: Any) -> list[Roles]:
+    """One split or many, of either kind, as positions in this set."""
+    found = []
+    for split in [splits] if isinstance(splits, Roles | Split) else splits:
+        if isinstance(split, Split) and np.isin(split.used.names, faces.names).all():
+            split = Roles.where(np.isin(faces.names, part.names) for part in split)
+        parts = [np.asarray(part) for part in split] if isinstance(split, tuple | list) else []
+        if len(parts) != 3 or any(
+            p.dtype.kind not in "iu" or (p >= len(faces)).any() for p in parts
+        ):
+            raise InputError(
+                "A split must come from these faces, or be three arrays of indices into them: "
+                "training, gallery and test."
+            )
+        found.append(Roles(*parts))
+    if not found:
+        raise InputError("There is no split to evaluate.")
+    return found
+
+
 def duplicates_in(faces: FaceSet, splits: Iterable[Roles]) -> Mask:
     """For each test image of these splits: is it a copy of a gallery or training image?"""
     shots = faces.shots

@@ -9,8 +9,8 @@ import numpy as np
 from facepca._selectors import Selector
 from facepca.base import InputError, count, setting, some, unknown
 from facepca.faces import FaceSet
-from facepca.studies import splits
-from facepca.studies.splits import Roles, Split, dealt, generator, shots_by_subject
+from facepca.protocols import splits
+from facepca.protocols.splits import Roles, Split, dealt, generator, shots_by_subject
 
 Selectors: TypeAlias = Sequence[Selector | None]  # for training, the gallery and the test
 

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 from facepca._images import thumbnails
-from facepca._kernels import chunks
+from facepca._products import chunks
 from facepca._types import Pixels, Positions, Singles
 from facepca.faces import FaceSet
 

@@ -1,0 +1,1 @@
+"""Splits into training, gallery and test images, and the copies that they keep together."""
