@@ -13,3 +13,4 @@ from .explorer import Explorer as Explorer
 from .run import Run as Run
 from .spreadsheet import match_rows as match_rows
 from .spreadsheet import save_csv as save_csv
+from .run import progress as progress

@@ -11,6 +11,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle, display
 from markupsafe import Markup
 
+from facepca._progress import progress as progress
 from facepca.base import InputError, check_rate, whole
 from facepca.faces import FaceSet
 from facepca.notebook import parameters, record

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from facepca._types import Mask
-from facepca.base import count, some
+from facepca.base import count as count
+from facepca.base import some as some
 from facepca.faces import FaceSet
 from facepca.protocols.splits import Split
 from facepca.report.blocks import Block, over
