@@ -15,7 +15,8 @@ MIMETYPE = "application/vnd.facepca.progress+json"  # what `facepca run` listens
 
 def progress(items: Collection[T], doing: str) -> Iterator[T]:
     """The items. Work that takes a while shows how far it is, and leaves nothing behind."""
-    if "ipykernel" not in sys.modules:
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    if not hasattr(shell, "kernel"):
         yield from tqdm(items, doing, leave=False, disable=None, delay=PATIENCE)
         return
     from IPython.display import DisplayHandle

@@ -24,7 +24,7 @@ def setting(name: str, value: object) -> str:
     syntax = os.environ.get(SYNTAX)
     if not syntax:
         quoted = isinstance(value, str) and '"' not in value
-        raw = "r" * ("\\" in str(value))
+        raw = "r" if "\\" in str(value) else ""
         return f'{name}={raw}"{value}"' if quoted else f"{name}={value!r}"
     text = str(value).lower() if isinstance(value, bool) else str(value)
     text = f'"{text}"' if os.name == "nt" else shlex.quote(text)
@@ -36,9 +36,11 @@ def setting(name: str, value: object) -> str:
 def unknown(kind: str, given: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among `known`, suggesting the nearest."""
     names = [str(name) for name in known]
-    nearest = get_close_matches(str(given), names, n=1)
+    nearest = get_close_matches(str(given), names, n=1) or get_close_matches(
+        str(given).lower(), names, n=1
+    )
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return InputError(f"Unknown {kind} {given!r}.{hint} Available: {', '.join(names) or 'none'}.")
+    return InputError(f"Unknown {kind} {given!r}.{hint} Available: {some(names, 30) or 'none'}.")
 
 
 def whole(name: str, value: Any, least: int = 1) -> int:

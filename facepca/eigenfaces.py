@@ -39,12 +39,24 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
 
     Attributes
     ----------
-    mean_ : (D,) The average face Ψ.
-    components_ : (K, D) The eigenfaces: orthonormal, each with its largest entry positive.
-    eigenvalues_ : (K,) The variance along each, largest first, with the factor 1/M.
-    total_variance_ : The sum of all eigenvalues, kept or not.
-    scale_ : (D,) Each pixel's deviation with `standardize="pixel"`, else None.
-    image_shape_ : (height, width), or None if fitted on rows.
+    mean_ : ndarray of shape (D,)
+        The average face Ψ.
+    components_ : ndarray of shape (K, D)
+        The eigenfaces: orthonormal, each with its largest entry positive.
+    eigenvalues_ : ndarray of shape (K,)
+        The variance along each, largest first, with the factor 1/M.
+    total_variance_ : float
+        The sum of all eigenvalues, kept or not.
+    scale_ : ndarray of shape (D,) or None
+        Each pixel's standard deviation, with `standardize="pixel"`.
+    image_shape_ : (height, width) or None
+        None if it was fitted on rows.
+
+    Examples
+    --------
+    >>> model = facepca.Eigenfaces(0.8).fit(facepca.load_faces().split().train)
+    >>> model.components_.shape, model.variance_kept_ > 0.8
+    ((32, 10304), True)
     """
 
     def __init__(
@@ -58,7 +70,24 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         self.clip_to_rank = clip_to_rank
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Learn the eigenfaces of images of shape (M, height, width) or (M, D)."""
+        """Learn the average face and the eigenfaces.
+
+        Parameters
+        ----------
+        X : FaceSet, or array of shape (M, height, width) or (M, D)
+        y : ignored
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> faces = facepca.load_faces()
+        >>> model = facepca.Eigenfaces(20).fit(faces[:100])
+        >>> model.mean_.shape, model.eigenvalues_.shape
+        ((10304,), (20,))
+        """
         self._keep(self._decompose(X, count_asked_for(self.n_components)))
         return self
 
@@ -106,13 +135,44 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         )
 
     def transform(self, X: ArrayLike) -> Floats:
-        """The coefficients Ω = Uᵀ(Γ − Ψ), of shape (n, K)."""
+        """The coefficients Ω = Uᵀ(Γ − Ψ).
+
+        Parameters
+        ----------
+        X : FaceSet, or array of shape (n, height, width) or (n, D)
+
+        Returns
+        -------
+        ndarray of shape (n, K)
+
+        Examples
+        --------
+        >>> faces = facepca.load_faces()
+        >>> model = facepca.Eigenfaces(20).fit(faces[:100])
+        >>> model.transform(faces[100:103]).shape
+        (3, 20)
+        """
         return self._deviations(X).project(self.components_)
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
-        """The faces Ψ + UΩ, shaped like the training images.
+        """The faces Ψ + UΩ.
 
         With `standardize="image"` they are standardised faces; `reconstruct` gives grey levels.
+
+        Parameters
+        ----------
+        X : array of shape (n, K)
+
+        Returns
+        -------
+        ndarray of shape (n, height, width), or (n, D) if it was fitted on rows
+
+        Examples
+        --------
+        >>> faces = facepca.load_faces()
+        >>> model = facepca.Eigenfaces(20).fit(faces[:100])
+        >>> np.allclose(model.inverse_transform(np.zeros((1, 20))), faces[:100].images.mean(0))
+        True
         """
         check_is_fitted(self)
         coefficients = np.asarray(X, dtype=np.float64)
@@ -125,7 +185,23 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         return faces.reshape(len(faces), *(self.image_shape_ or self.mean_.shape))
 
     def reconstruct(self, X: ArrayLike) -> Floats:
-        """Each image as K eigenfaces rebuild it, in the image's own grey levels and shape."""
+        """Each image as K eigenfaces rebuild it, in the image's own grey levels.
+
+        Parameters
+        ----------
+        X : FaceSet, or array of shape (n, height, width) or (n, D)
+
+        Returns
+        -------
+        ndarray shaped like X
+
+        Examples
+        --------
+        >>> faces = facepca.load_faces()
+        >>> model = facepca.Eigenfaces(20).fit(faces[:100])
+        >>> model.reconstruct(faces[100:103]).shape
+        (3, 112, 92)
+        """
         images = np.asarray(X)
         rebuilt = self.inverse_transform(self.transform(images)).reshape(len(images), -1)
         if self.standardize == "image":
@@ -134,13 +210,47 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         return rebuilt.reshape(images.shape)
 
     def distance_from_face_space(self, X: ArrayLike) -> Floats:
-        """δ = ‖(I − UUᵀ)(Γ − Ψ)‖ for each image."""
+        """δ = ‖(I − UUᵀ)(Γ − Ψ)‖, the distance from each image to its reconstruction.
+
+        Parameters
+        ----------
+        X : FaceSet, or array of shape (n, height, width) or (n, D)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+
+        Examples
+        --------
+        >>> faces = facepca.load_faces()
+        >>> model = facepca.Eigenfaces(20).fit(faces[:100])
+        >>> seen, unseen = model.distance_from_face_space(faces[[0, 399]])
+        >>> bool(seen < unseen)
+        True
+        """
         deviations = self._deviations(X)
         inside = np.square(deviations.project(self.components_)).sum(axis=1)
         return np.sqrt(np.maximum(deviations.squared_lengths() - inside, 0))
 
     def truncated(self, n_components: float | None) -> Self:
-        """The model that a fit with this smaller K would give, without fitting again."""
+        """The model that a fit with a smaller K would give, without fitting again.
+
+        Parameters
+        ----------
+        n_components : int or float
+            K, or a fraction of the variance.
+
+        Returns
+        -------
+        Eigenfaces
+
+        Examples
+        --------
+        >>> faces = facepca.load_faces()
+        >>> model = facepca.Eigenfaces(20).fit(faces[:100])
+        >>> model.truncated(5).components_.shape
+        (5, 10304)
+        """
         check_is_fitted(self)
         count_asked_for(n_components)
         model = copy.copy(self)
@@ -194,7 +304,7 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
 
     def _rows(self, X: Any, fitting: bool) -> NDArray[Any]:
         """Images as checked rows Γ, standardised per image if that was asked for."""
-        X = X if hasattr(X, "shape") else stacked(X)
+        X = X if hasattr(X, "ndim") else stacked(X)
         fitted = None if fitting else self.image_shape_
         shape = X.shape[1:] if len(X.shape) == 3 else None
         if shape or X.shape == fitted:

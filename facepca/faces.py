@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from facepca._images import Stack, grey_images
 from facepca._selectors import Selector, select
 from facepca._types import Mask, Positions
-from facepca.base import Displayable, InputError, count, some
+from facepca.base import Displayable, InputError, count, some, unknown
 
 if TYPE_CHECKING:
     from facepca.protocols.splits import Split
@@ -59,6 +59,9 @@ class ImageSet:
     def __len__(self) -> int:
         return len(self.names)
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.images, dtype, copy=copy)
+
     def __repr__(self) -> str:
         return f"ImageSet({self.origin.name!r}: images of shape {self.images.shape})"
 
@@ -67,7 +70,23 @@ class ImageSet:
 class FaceSet(Displayable):
     """Faces of shape (n, height, width) on 0-255, and one label of each kind per face.
 
-    Index it with a mask, a slice or positions to get a smaller set.
+    Index it with a mask, a slice or indices to get a smaller set. Whatever takes images also
+    takes a set.
+
+    Attributes
+    ----------
+    images : ndarray of shape (n, height, width)
+        uint8 where that loses nothing, else float32.
+    subjects, numbers, names, views : ndarray of shape (n,)
+        Who is pictured, the image's number within the subject, its path, and its view or None.
+    conditions : dict of str to ndarray of shape (n,)
+        Further labels, such as "expression".
+
+    Examples
+    --------
+    >>> faces = facepca.load_faces()
+    >>> faces[faces.numbers <= 2].images.shape
+    (80, 112, 92)
     """
 
     images: Stack = Stack()  # noqa: RUF009 (a descriptor, which reads as an array)
@@ -82,10 +101,24 @@ class FaceSet(Displayable):
     def from_arrays(
         cls, images: ArrayLike, subjects: ArrayLike, views: Sequence[str | None] | None = None
     ) -> "FaceSet":
-        """Make a set from (n, height, width) grey or (n, height, width, 3) colour images.
+        """Make a set from images in memory.
 
-        Floats in 0-1 and 16-bit integers are scaled to 0-255. Images are sorted by subject and
-        numbered from 1 in the order given.
+        Parameters
+        ----------
+        images : array of shape (n, height, width) or (n, height, width, 3)
+            Colour becomes grey. Floats in 0-1 and 16-bit integers are scaled to 0-255.
+        subjects : array of shape (n,)
+        views : sequence of n str or None, optional
+
+        Returns
+        -------
+        FaceSet
+            Sorted by subject, and numbered from 1 in the order given.
+
+        Examples
+        --------
+        >>> facepca.FaceSet.from_arrays(np.zeros((3, 8, 6)), ["bob", "ada", "bob"]).names.tolist()
+        ['ada/1', 'bob/1', 'bob/2']
         """
         pixels, labels = grey_images(images), subject_names(subjects)
         given = np.array([None] * len(labels) if views is None else list(views), dtype=object)
@@ -110,7 +143,12 @@ class FaceSet(Displayable):
     def __len__(self) -> int:
         return len(self.subjects)
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.images, dtype, copy=copy)
+
     def __getitem__(self, which: Any) -> "FaceSet":
+        if isinstance(which, str):
+            raise InputError(f"Index a set by position. For a subject, use .of({which!r}).")
         which = np.atleast_1d(np.arange(len(self))[which])
         return replace(
             self,
@@ -172,8 +210,26 @@ class FaceSet(Displayable):
         return find_shots(self)
 
     def of(self, *subjects: str) -> "FaceSet":
-        """The images of these subjects."""
-        return self[np.isin(self.subjects, subjects)]
+        """The images of these subjects.
+
+        Parameters
+        ----------
+        *subjects : str
+            Each must be among `people`.
+
+        Returns
+        -------
+        FaceSet
+
+        Examples
+        --------
+        >>> facepca.load_faces().of("s1", "s7")
+        FaceSet('ORL': 20 images of 2 subjects, 92x112)
+        """
+        wanted = [str(subject) for given in subjects for subject in np.ravel(given)]
+        if absent := [subject for subject in wanted if subject not in self.by_subject]:
+            raise unknown("subject", absent[0], self.people)
+        return self[np.isin(self.subjects, wanted)]
 
     def choose(self, selector: Selector, role: str = "the selector") -> Mask:
         """Which images a selector picks; picking none is an error."""
@@ -196,10 +252,42 @@ class FaceSet(Displayable):
         protocol: str = "auto",
         seed: int = 0,
     ) -> "Split":
-        """Training, gallery and test images, by a protocol that fits the data. Selectors win."""
+        """Choose training, gallery and test images.
+
+        Parameters
+        ----------
+        train, gallery, test : selector, optional
+            Image numbers such as "3-6", a label such as "view=left", or a glob on names. A role
+            that is left out comes from the protocol.
+        protocol : str
+            "auto", "own", "yale_b", "assignment", "random" or "random:N".
+        seed : int
+            For a random protocol.
+
+        Returns
+        -------
+        Split
+            It unpacks as the three sets. Test images that are copies of the others are left out.
+
+        Examples
+        --------
+        >>> train, gallery, test = facepca.load_faces().split("1-4", "5-8", "9-10")
+        >>> len(train), len(gallery), len(test)
+        (160, 160, 80)
+        """
         from facepca.protocols.named import split
 
         return split(self, protocol, seed, (train, gallery, test))
+
+
+def check_sets(**given: object) -> None:
+    """Refuse bare images where their subjects are needed too."""
+    for role, faces in given.items():
+        if not isinstance(faces, FaceSet) or not len(faces):
+            raise InputError(
+                f"{role} must be a FaceSet with images in it, not this {type(faces).__name__}: "
+                "its subjects are needed too. FaceSet.from_arrays(images, subjects) makes one."
+            )
 
 
 @lru_cache(maxsize=4096)

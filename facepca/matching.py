@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from facepca._products import chunks
 from facepca._types import Floats
 from facepca.base import Displayable, InputError, some, unknown
-from facepca.faces import FaceSet
+from facepca.faces import FaceSet, check_sets
 from facepca.scores import Scores
 
 _DISTANCES_AT_ONCE = 2**21
@@ -91,7 +91,24 @@ def column_chunks(gallery: int, test: int) -> Iterator[slice]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Matches(Displayable, Scores):
-    """Scores that also know each test image's nearest gallery image, and the distances."""
+    """Scores that also know each test image's nearest gallery image, and the distances.
+
+    Attributes
+    ----------
+    distances : ndarray of shape (gallery, test)
+        Built when it is first read.
+    predicted, correct, ranks, nearest : ndarray of shape (test,)
+        The name given, whether it is right, the right subject's rank, and the gallery's index.
+    accuracy : float
+        Over the test images whose subject is in the gallery. `interval` is its 95% interval.
+
+    Examples
+    --------
+    >>> split = facepca.load_faces().split()
+    >>> matches = studies.match(facepca.make_recognizer("eigenfaces"), *split)
+    >>> matches.distances.shape, int((matches.ranks <= 2).sum())
+    ((160, 80), 73)
+    """
 
     gallery: FaceSet
     test: FaceSet
@@ -163,7 +180,7 @@ class Matches(Displayable, Scores):
 
     @cached_property
     def ranks(self) -> NDArray[np.int64]:
-        """The right subject's place among all subjects, from 1; 0 if it is not enrolled."""
+        """The right subject's rank among all subjects, from 1; 0 if it is not enrolled."""
         own = np.where(self.own, self.subject_distances, -np.inf).max(axis=0)
         no_further = (self.subject_distances <= own).sum(axis=0)
         return np.where(self.correct, 1, np.maximum(no_further, 2)) * self.enrolled
@@ -207,7 +224,29 @@ class Coefficients:
 
 
 def identify(model: Any, gallery: FaceSet, test: FaceSet, metric: str = "mahalanobis") -> Matches:
-    """Name each test image after its nearest gallery image in the fitted model's face space."""
+    """Name each test image after its nearest gallery image in a model's face space.
+
+    Parameters
+    ----------
+    model : Eigenfaces
+        Or any fitted transformer.
+    gallery, test : FaceSet
+    metric : {"mahalanobis", "euclidean", "cityblock", "cosine", "whitened_cosine"}
+        The Mahalanobis distance is in its squared form.
+
+    Returns
+    -------
+    Matches
+
+    Examples
+    --------
+    >>> train, gallery, test = facepca.load_faces().split()
+    >>> facepca.identify(facepca.Eigenfaces(50).fit(train), gallery, test)
+    Matches(71 of 80 correct, 88.8%)
+    """
     check_metric(metric)
+    check_sets(gallery=gallery, test=test)
+    if not hasattr(model, "transform"):
+        raise InputError("identify takes fitted Eigenfaces. For a recognizer, use studies.match.")
     known, probes = model.transform(gallery.images), model.transform(test.images)
     return Matches.from_columns(gallery, test, Coefficients.within(model, known, probes, metric))

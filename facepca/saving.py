@@ -1,11 +1,10 @@
 """A trained model as a file of plain arrays and JSON. Opening one runs none of its content."""
 
+import io
 import json
 import os
-import shutil
 import zipfile
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 import facepca.methods.catalog  # noqa: F401 (it defines every built-in estimator)
-from facepca._interrupts import interruptible
+from facepca._writing import replace_files
 from facepca.base import InputError
+from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet
 from facepca.methods.regions import Region
 from facepca.photos.deciding import StandIns
@@ -28,31 +28,42 @@ _SEQUENCES = {"list": list, "tuple": tuple}
 
 
 def save(recognizer: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted built-in recognizer, or a `Register`, whole or not at all.
+    """Write a model to a file, whole or not at all. The file holds faces.
 
-    An earlier model at that path is replaced; any other file is kept. The file holds faces.
+    Parameters
+    ----------
+    recognizer : Eigenfaces, built-in Recognizer or Register
+        It must be fitted.
+    path : path
+        An earlier model there is replaced; any other file is kept.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> facepca.save(facepca.Eigenfaces(5).fit(facepca.load_faces()), "orl.model")
     """
     target, arrays = check_target(path), list[NDArray[Any]]()
-    if not (isinstance(recognizer, Register) or hasattr(recognizer, "subjects_")):
+    if not any(hasattr(recognizer, name) for name in ("stand_ins", "subjects_", "image_shape_")):
         raise InputError(
             f"This {type(recognizer).__name__} cannot be saved. Give a fitted recognizer, as from "
-            "make_recognizer(name).fit(images, subjects), or a Register."
+            "make_recognizer(name).fit(images, subjects), fitted Eigenfaces, or a Register."
         )
     header = json.dumps({"format": FORMAT, "model": _encoded(recognizer, arrays, _classes())})
+    with zipfile.ZipFile(
+        content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
+        archive.writestr(_HEADER, header)
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with interruptible(), TemporaryDirectory(dir=target.parent, prefix=".writing-") as stage:
-            staged = Path(stage, "model")
-            with zipfile.ZipFile(staged, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.writestr(_HEADER, header)
-                for number, array in enumerate(arrays):
-                    with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
-                        np.save(member, array, allow_pickle=False)
-            if target.exists():
-                shutil.copymode(target, staged)  # it holds faces, and may have been made private
-            os.replace(staged, target)
+        replace_files(target.parent, {target.name: content.getvalue()})
     except OSError as error:
-        raise InputError(f"{target} cannot be written: {error.strerror}.") from error
+        raise InputError(str(error)) from error
 
 
 def check_target(path: str | os.PathLike[str]) -> Path:
@@ -81,7 +92,22 @@ def _is_model(path: Path) -> bool:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The recognizer or `Register` that `save` or `facepca enroll` wrote."""
+    """Open a model that `save` or `facepca enroll` wrote.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    Eigenfaces, Recognizer or Register
+
+    Examples
+    --------
+    >>> facepca.save(facepca.Eigenfaces(5).fit(facepca.load_faces()), "orl.model")
+    >>> facepca.load("orl.model").components_.shape
+    (5, 10304)
+    """
     file = existing_path(path)
     try:
         with zipfile.ZipFile(file) as archive:
@@ -104,6 +130,8 @@ def _tried(model: Any) -> Any:
     """The model, once it has answered for one image: its parts then fit together."""
     if isinstance(model, Register):
         model.identify(FaceSet.from_arrays(np.zeros((1, *model.framing.size[::-1])), ["blank"]))
+    elif isinstance(model, Eigenfaces):
+        model.reconstruct(model.mean_[None])
     else:
         model.predict(np.zeros((1, *model.shape_)))
     return model
@@ -119,7 +147,8 @@ def _classes() -> dict[str, Any]:
     while pending:
         kind = pending.pop()
         pending += kind.__subclasses__()
-        found += [kind] * kind.__module__.startswith("facepca.")
+        if kind.__module__.startswith("facepca."):
+            found.append(kind)
     return {kind.__name__: kind for kind in found}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from facepca._interrupts import interruptible
+from facepca._writing import interruptible
 from facepca.base import SYNTAX, InputError
 from facepca.cli import data, notebooks, people
 

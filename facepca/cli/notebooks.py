@@ -95,7 +95,7 @@ def reproduce(
         from facepca.runner.reproduce import reproduce
 
         differences, remarks = reproduce(record, _given(pairs, data), notebook)
-    more = [f"And {len(differences) - 20:,} more differences."] * (len(differences) > 20)
+    more = [f"And {len(differences) - 20:,} more differences."] if differences[20:] else []
     verdict = "It does not reproduce." if differences else "It reproduces."
     click.echo("\n".join([*differences[:20], *more, *remarks, verdict]))
     raise SystemExit(int(bool(differences)))

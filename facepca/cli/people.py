@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from facepca.base import check_rate, count, some, whole
+from facepca.base import InputError, check_rate, count, some, whole
 from facepca.cli.data import loading_options
 
 
@@ -67,6 +67,8 @@ def identify(model: str, photos: tuple[str, ...], as_json: bool) -> None:
     from facepca.saving import load
 
     register = load(model)
+    if not hasattr(register, "predict"):
+        raise InputError(f"{model} holds eigenfaces but no gallery. Make one with facepca enroll.")
     if not isinstance(register, Register):
         register = Register.around(register)
         click.echo("This model has no threshold, so strangers get a name too.", err=True)

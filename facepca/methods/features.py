@@ -1,11 +1,8 @@
 """Features that were computed elsewhere, such as a network's embeddings, joined by name."""
 
 import os
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +10,8 @@ from numpy.typing import ArrayLike
 from facepca._types import Floats
 from facepca.base import InputError, count, some
 from facepca.matching import check_metric
+from facepca.sources.arrays import read_arrays
+from facepca.sources.paths import existing_path
 
 _SAVE = "Write it with np.savez(file, names=list_of_str, features=array)."
 
@@ -44,17 +43,10 @@ class Features:
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Features":
         """From an .npz file with the arrays `names` and `features`, and perhaps `metric`."""
-        file = Path(path).expanduser()
-        if not file.is_file():
-            raise InputError(f"There is no features file {file.name}.")
-        try:
-            with file.open("rb") as stream, np.load(stream) as arrays:
-                found = {k: arrays[k] for k in ("names", "features", "metric") if k in arrays}
-        except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise InputError(
-                f"{file.name} is not an .npz file of plain arrays; Python objects are not read, "
-                f"since they could run code. {_SAVE}"
-            ) from error
+        file = existing_path(path)
+        if file.suffix.lower() != ".npz":
+            raise InputError(f"{file.name} is not an .npz file. {_SAVE}")
+        found = read_arrays([file])
         if lacking := [key for key in ("names", "features") if key not in found]:
             raise InputError(f"{file.name} has no array called {lacking[0]}. {_SAVE}")
         return cls(found["names"], found["features"], str(found.get("metric", "cosine")))

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from facepca._images import checked_images
+from facepca._images import checked_images, stacked
 from facepca._types import Floats
 from facepca.base import InputError, count
 from facepca.matching import Coefficients, check_metric, column_chunks, first_nearest
@@ -20,39 +20,85 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    space : Any scikit-learn transformer from (n, height, width) images to (n, d) vectors.
-        One that takes only tables, as scikit-learn's own do, gets each image as a flat row.
-    metric : The distance there. The two whitened ones need the space to have `eigenvalues_`.
+    space : scikit-learn transformer
+        From (n, height, width) images to (n, d) vectors. One that takes only tables, as
+        scikit-learn's own do, gets each image as a flat row.
+    metric : str
+        The distance there. The two whitened ones need the space to have `eigenvalues_`.
 
     Attributes
     ----------
-    space_ : The fitted space.
-    gallery_ : (gallery, d) The enrolled images in that space.
-    subjects_ : (gallery,) Their subjects.
+    space_ : scikit-learn transformer
+        The fitted space.
+    gallery_ : ndarray of shape (gallery, d)
+        The enrolled images in that space.
+    subjects_ : ndarray of shape (gallery,)
+
+    Examples
+    --------
+    >>> recognizer = facepca.methods.Recognizer(facepca.Eigenfaces(50), "mahalanobis")
+    >>> studies.match(recognizer, *facepca.load_faces().split()).hits
+    71
     """
 
     def __init__(self, space: Any, metric: str = "euclidean") -> None:
         self.space = space
         self.metric = metric
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the space from these images, and enrol them."""
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Learn the space from these images, and enrol them.
+
+        Parameters
+        ----------
+        X : FaceSet, or array of shape (n, height, width)
+        y : array of shape (n,), optional
+            The subjects. A FaceSet has its own.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> train, gallery, test = facepca.load_faces().split()
+        >>> recognizer = facepca.make_recognizer("eigenfaces").fit(train)
+        >>> recognizer.gallery_.shape
+        (160, 50)
+        """
         check_metric(self.metric)
-        subjects = labels_for(X, y)
-        self.shape_ = checked_images(X, rows=True).shape[1:]
+        subjects, X = labels_for(X, y), checked_images(X, rows=True)
+        self.shape_ = X.shape[1:]
         self.space_ = clone(self.space)
         try:
             points = self.space_.fit_transform(X, subjects)
         except ValueError as error:
-            # No tag tells this beforehand: any step of a pipeline may be the one that flattens.
-            if "array with dim 3" not in str(error):
+            # No tag says whether it takes only tables: any step of a pipeline may flatten.
+            if isinstance(error, InputError) or len(self.shape_) == 1:
                 raise
             self.space_ = on_rows(clone(self.space))
             points = self.space_.fit_transform(X, subjects)
         return self._remember(_vectors(points), subjects)
 
-    def enroll(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Replace the gallery. The space stays as it is."""
+    def enroll(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Replace the gallery. The space stays as it is.
+
+        Parameters
+        ----------
+        X : FaceSet, or array of shape (n, height, width)
+        y : array of shape (n,), optional
+            The subjects. A FaceSet has its own.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> train, gallery, test = facepca.load_faces().split()
+        >>> recognizer = facepca.make_recognizer("eigenfaces").fit(train)
+        >>> recognizer.enroll(gallery.of("s1", "s2")).classes_.tolist()
+        ['s1', 's2']
+        """
         check_is_fitted(self)
         return self._remember(self._points(X), labels_for(X, y))
 
@@ -62,11 +108,43 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         return Coefficients.within(self.space_, self.gallery_, self._points(X), self.metric)
 
     def distances(self, X: ArrayLike) -> Floats:
-        """The (gallery, test) distances."""
+        """The distance from each gallery image to each of these.
+
+        Parameters
+        ----------
+        X : FaceSet, or array of shape (n, height, width)
+
+        Returns
+        -------
+        ndarray of shape (gallery, n)
+
+        Examples
+        --------
+        >>> train, gallery, test = facepca.load_faces().split()
+        >>> recognizer = facepca.make_recognizer("eigenfaces").fit(train)
+        >>> recognizer.distances(test).shape
+        (160, 80)
+        """
         return self.coefficients(X)()
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The subject of each image's nearest gallery image."""
+        """The subject of each image's nearest gallery image.
+
+        Parameters
+        ----------
+        X : FaceSet, or array of shape (n, height, width)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+
+        Examples
+        --------
+        >>> train, gallery, test = facepca.load_faces().split()
+        >>> recognizer = facepca.make_recognizer("eigenfaces").fit(train)
+        >>> int((recognizer.enroll(gallery).predict(test) == test.subjects).sum())
+        71
+        """
         check_is_fitted(self)
         images = checked_images(X, self.shape_, rows=True)
         parts = column_chunks(len(self.subjects_), len(images))
@@ -74,7 +152,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         return self.subjects_[np.concatenate(nearest)]
 
     def _points(self, X: ArrayLike) -> Floats:
-        return _vectors(self.space_.transform(X))
+        return _vectors(self.space_.transform(stacked(X)))
 
     def _remember(self, gallery: Any, subjects: NDArray[Any]) -> Self:
         self.gallery_, self.subjects_, self.classes_ = gallery, subjects, np.unique(subjects)
@@ -92,9 +170,9 @@ def _vectors(points: Any) -> Floats:
     return dense.reshape(len(dense), -1)
 
 
-def labels_for(images: Any, labels: ArrayLike, kind: str = "subject") -> NDArray[Any]:
+def labels_for(images: Any, labels: ArrayLike | None, kind: str = "subject") -> NDArray[Any]:
     """The labels as an array, checked to be one per image."""
-    array = np.asarray(labels)
+    array = np.asarray(getattr(images, "subjects", ()) if labels is None else labels)
     if array.shape != (len(images),) or len(images) == 0:
         raise InputError(
             f"There are {count(len(images), 'image')} and {count(array.size, kind)}; give at "

@@ -61,7 +61,7 @@ class ViewRecognizer(Recognizer):
         If none has, one space serves "any view".
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike, views: ArrayLike | None = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None, views: ArrayLike | None = None) -> Self:
         """Learn one space per view; without `views`, per estimated view."""
         check_metric(self.metric)
         images = checked_images(X, rows=True)
@@ -74,9 +74,9 @@ class ViewRecognizer(Recognizer):
             if (part != part[0]).any()
         }
         self.spaces_ = self.spaces_ or {"any view": clone(self.space).fit(images)}
-        return self.enroll(images, y)
+        return self.enroll(X, y)
 
-    def enroll(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def enroll(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         check_is_fitted(self)
         gallery = {view: space.transform(X) for view, space in self.spaces_.items()}
         return self._remember(gallery, labels_for(X, y))

@@ -3,7 +3,7 @@
 import ast
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
 from pathlib import PurePath, PureWindowsPath
@@ -41,12 +41,8 @@ class Parameter(NamedTuple):
 
 def declared(source: str) -> dict[str, Parameter]:
     """The names that a cell assigns, with their literal values and trailing comments."""
-    try:
-        statements = ast.parse(re.sub(r"(?m)^[%!].*", "", source)).body
-    except SyntaxError:
-        return {}
     found, lines = {}, source.split("\n")
-    for node in statements:
+    for node in _statements(source):
         if not isinstance(node, ast.Assign | ast.AnnAssign) or node.value is None:
             continue
         target = node.targets[0] if isinstance(node, ast.Assign) else node.target
@@ -90,6 +86,36 @@ def check_injected(cells: Sequence[str]) -> None:
         if cell.startswith(INJECTED) and known:
             for name in declared(cell).keys() - known.keys():
                 raise unknown("parameter", name, known)
+
+
+def unread(cells: Sequence[str], names: Collection[str]) -> list[str]:
+    """What was typed among these parameters and then never read, or was first set anew."""
+    shared = [len(declared(cell).keys() & set(names)) for cell in cells]
+    start = max(range(len(cells)), key=lambda place: (shared[place], place), default=0)
+    own = [cell for cell in cells[start:] if not cell.startswith(INJECTED)] or [""]
+    pending, ignored = (
+        declared(own[0]).keys() - _EXAMPLES.keys() - names_in(own[0], ast.Load),
+        set(),
+    )
+    for statement in (one for cell in own[1:] for one in _statements(cell)):
+        pending -= names_in(statement, ast.Load)
+        ignored |= pending & names_in(statement, ast.Store)
+    return sorted(pending | ignored)
+
+
+def names_in(code: str | ast.stmt, use: type[ast.expr_context]) -> set[str]:
+    """The names that a cell or a statement reads (`ast.Load`) or sets (`ast.Store`)."""
+    nodes = (
+        n for one in (_statements(code) if isinstance(code, str) else [code]) for n in ast.walk(one)
+    )
+    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, use)}
+
+
+def _statements(source: str) -> list[ast.stmt]:
+    try:
+        return ast.parse(re.sub(r"(?m)^[%!].*", "", source)).body
+    except SyntaxError:
+        return []
 
 
 def coerce(name: str, value: Any, default: Any = None) -> Any:

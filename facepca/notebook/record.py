@@ -23,7 +23,23 @@ _PACKAGES = ("facepca", "numpy", "scipy", "scikit-learn", "scikit-image", "pillo
 
 
 def read_results(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """What NAME.json holds, from that file or from a notebook that papermill has executed."""
+    """The record of a run.
+
+    Parameters
+    ----------
+    path : path
+        NAME.json, or a notebook that papermill has executed.
+
+    Returns
+    -------
+    dict
+        With `parameters`, `data`, `versions`, `results` and `timings`.
+
+    Examples
+    --------
+    >>> facepca.read_results("experiment_a.json")["results"]["correct"]
+    71
+    """
     file = existing_path(path)
     try:
         content = json.loads(file.read_bytes())

@@ -59,8 +59,8 @@ def _yale_b(faces: FaceSet) -> _Plan | None:
 
 def _by_numbers(faces: FaceSet, selectors: Sequence[str]) -> _Plan:
     masks = [faces.choose(s, role) for s, role in zip(selectors, Roles._fields, strict=True)]
-    how = "the assignment's: images {} train, {} are the gallery and {} are tested"
-    return _Plan("assignment", how.format(*selectors), Roles.where(masks))
+    how = "by number: images {} train, {} are the gallery and {} are tested"
+    return _Plan("assignment", how.format(*selectors).replace("-", "–"), Roles.where(masks))
 
 
 def _numbered_to_ten(faces: FaceSet) -> _Plan | None:
@@ -70,18 +70,18 @@ def _numbered_to_ten(faces: FaceSet) -> _Plan | None:
 
 
 def _random(faces: FaceSet, seed: int) -> _Plan:
-    rng, hands = generator(seed), []
+    rng, parts = generator(seed), []
     for group in shots_by_subject(faces):
         shots = rng.permutation(group)
         test, rest = np.split(shots, [max(1, round(len(shots) / 5)) if len(shots) > 1 else 0])
-        hands.append(
+        parts.append(
             (*(np.split(rest, [len(rest) // 2]) if len(shots) >= 5 else (rest, rest)), test)
         )
     how = (
         f"random, with seed {seed}: a fifth of each subject's images are tested, and the rest go "
         "half to training and half to the gallery, or to both where a subject has under five"
     )
-    return _Plan("random", how, dealt(faces, zip(*hands, strict=True)), at_random=True)
+    return _Plan("random", how, dealt(faces, zip(*parts, strict=True)), at_random=True)
 
 
 _FIXED: dict[str, Callable[[FaceSet], _Plan | None]] = {
@@ -129,7 +129,7 @@ def _overruled(faces: FaceSet, plan: _Plan, selectors: Selectors) -> Split:
     given = {r: s for r, s in zip(Roles._fields, selectors, strict=True) if s is not None}
     chosen = {role: np.flatnonzero(faces.choose(given[role], role)) for role in given}
     everything = np.arange(len(faces))
-    # A random deal has nothing worth keeping, so there a role takes all that it may have.
+    # A random split has nothing worth keeping, so there a role takes all that it may have.
     usual = Roles(everything, everything, everything) if given and plan.at_random else plan.roles
     known = [chosen[role] for role in ("train", "gallery") if role in chosen]
     train, gallery = (
@@ -165,12 +165,12 @@ def second_split(
     test: Selector | None = None,
     seed: int = 0,
 ) -> Split:
-    """The assignment's second split where its first is in use; else another deal of the first."""
+    """The assignment's second split where its first is in use; else a random one like the first."""
     if first.protocol == "assignment":
         plan = _by_numbers(first.faces, _SECOND_ASSIGNMENT)
     else:
-        deals = splits.splits_like(first.faces, first, 12, seed + 1)
-        new = (deal for deal in deals if not np.array_equal(deal.test, first.roles.test))
-        how = "another random deal of the same images, in the same numbers"
-        plan = _Plan("random", how, next(new, deals[0]), at_random=True)
+        drawn = splits.splits_like(first.faces, first, 12, seed + 1)
+        new = (roles for roles in drawn if not np.array_equal(roles.test, first.roles.test))
+        how = "random, on the same images and with as many in each role"
+        plan = _Plan("random", how, next(new, drawn[0]), at_random=True)
     return _overruled(first.faces, plan, (train, gallery, test))

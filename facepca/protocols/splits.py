@@ -1,8 +1,9 @@
-"""A split of a set into training, gallery and test images, and the ways to deal many of them.
+"""A split of a set into training, gallery and test images, and ways to draw many of them.
 
-Whatever is dealt here is dealt by shots, so that copies of one shot share their role.
+A shot is an image with its copies. Random splits assign whole shots, so copies share their role.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ import numpy as np
 
 from facepca._types import Mask, Positions
 from facepca.base import Displayable, InputError, count, setting, some, whole
-from facepca.faces import FaceSet, natural_key
+from facepca.faces import FaceSet, check_sets, natural_key
 
 _EXACT_LEAVE_ONE_OUT = 500  # images; above it, one fit per image takes minutes
 _MOST_LABELS = 32
@@ -130,6 +131,7 @@ class Split(Displayable):
 
 def roles_in(faces: FaceSet, splits: Any) -> list[Roles]:
     """One split or many, of either kind, as positions in this set."""
+    check_sets(faces=faces)
     found = []
     for split in [splits] if isinstance(splits, Roles | Split) else splits:
         if isinstance(split, Split) and np.isin(split.used.names, faces.names).all():
@@ -161,7 +163,8 @@ def generator(seed: int) -> np.random.Generator:
 
 
 def shots_by_subject(faces: FaceSet, among: Mask | None = None) -> list[Positions]:
-    """Each subject's different shots, which are what a protocol deals."""
+    """Each subject's different shots, which are what a protocol assigns."""
+    check_sets(faces=faces)
     chosen = np.arange(len(faces)) if among is None else np.flatnonzero(among)
     firsts = np.zeros(len(faces), dtype=bool)
     firsts[chosen[np.unique(faces.shots[chosen], return_index=True)[1]]] = True
@@ -169,10 +172,9 @@ def shots_by_subject(faces: FaceSet, among: Mask | None = None) -> list[Position
     return [group for group in groups if len(group)]
 
 
-def dealt(faces: FaceSet, hands: Iterable[Iterable[Positions]], among: Mask | None = None) -> Roles:
-    """Roles from three hands of shots: each image goes where its shot went."""
-    masks = (np.isin(faces.shots, np.concatenate(list(hand))) for hand in hands)
-    return Roles.where(mask if among is None else mask & among for mask in masks)
+def dealt(faces: FaceSet, shots: Iterable[Iterable[Positions]]) -> Roles:
+    """Training, gallery and test indices from each role's shots. Copies follow their shot."""
+    return Roles.where(np.isin(faces.shots, np.concatenate(list(part))) for part in shots)
 
 
 def supports(faces: FaceSet, subjects: int, images: int) -> bool:
@@ -210,27 +212,55 @@ def repeats_for(faces: FaceSet, repeats: int | None, most: int, least: int) -> i
 
 
 def random_splits(faces: FaceSet, per_subject: int, repeats: int, seed: int = 0) -> list[Roles]:
-    """So many random images of each subject train and are the gallery; the rest are tested."""
+    """Draw splits in which so many images of each subject train and are the gallery.
+
+    Parameters
+    ----------
+    faces : FaceSet
+    per_subject : int
+        Training images per subject. All the others are tested.
+    repeats : int
+        The number of splits.
+    seed : int
+
+    Returns
+    -------
+    list of Roles
+        Each has the indices `train`, `gallery` and `test`; `roles.of(faces)` gives the `Split`.
+
+    Examples
+    --------
+    >>> first, second = studies.random_splits(facepca.load_faces(), 3, repeats=2)
+    >>> first.train.shape, first.test.shape
+    ((120,), (280,))
+    """
     per_subject = whole("The number of training images per subject", per_subject)
     require(faces, 2, per_subject + 1, f"Training on {count(per_subject, 'image')} per subject")
     rng, groups, splits = generator(seed), shots_by_subject(faces), []
     for _ in range(whole("repeats", repeats)):
-        hands = [rng.permutation(group) for group in groups]
-        known = [hand[:per_subject] for hand in hands]
-        splits.append(dealt(faces, (known, known, [hand[per_subject:] for hand in hands])))
+        shuffled = [rng.permutation(group) for group in groups]
+        known = [own[:per_subject] for own in shuffled]
+        splits.append(dealt(faces, (known, known, [own[per_subject:] for own in shuffled])))
     return splits
 
 
 def splits_like(faces: FaceSet, split: Split, repeats: int, seed: int = 0) -> list[Roles]:
-    """Random deals of a split's images, with as many of each subject's in each role."""
-    parts = [np.isin(faces.names, part.names) for part in split]
-    used = np.logical_or.reduce(parts)
-    rng, groups, splits = generator(seed), shots_by_subject(faces, used), []
+    """Random splits of a split's images, with as many of each subject's in each role."""
+    (roles,), rng, splits = roles_in(faces, split), generator(seed), []
+    used = np.isin(np.arange(len(faces)), np.concatenate(roles))
+    copies, blocks = defaultdict(list), defaultdict(list)
+    for image in np.flatnonzero(used).tolist():
+        copies[faces.shots[image]].append(image)
+    # A shot changes places only with one that has as many copies, so the sizes stay.
+    for subject, group in enumerate(shots_by_subject(faces, used)):
+        for shot in group.tolist():
+            blocks[subject, len(copies[shot])].append(copies[shot])
+    arrays = list(map(np.array, blocks.values()))
     for _ in range(whole("repeats", repeats)):
         swapped = np.arange(len(faces))
-        for group in groups:
-            swapped[group] = rng.permutation(group)
-        splits.append(dealt(faces, ([swapped[faces.shots[part]]] for part in parts), used))
+        for block in arrays:
+            swapped[block] = rng.permutation(block)
+        splits.append(Roles(*(np.sort(swapped[part]) for part in roles)))
     return splits
 
 
@@ -272,9 +302,23 @@ def _each_in_turn(faces: FaceSet, labels: Any) -> dict[Any, Roles]:
 
 
 def leave_one_out(faces: FaceSet) -> list[Roles]:
-    """Test each shot once, against a model and a gallery made of the others.
+    """Splits that test each image once, against a model and a gallery made of the others.
 
-    Above 500 images, one shot of every subject is left out at a time, which needs few fits.
+    Above 500 images, one image of every subject is left out at a time, which needs few fits.
+
+    Parameters
+    ----------
+    faces : FaceSet
+
+    Returns
+    -------
+    list of Roles
+
+    Examples
+    --------
+    >>> splits = studies.leave_one_out(facepca.load_faces()[:30])
+    >>> len(splits), splits[0].train.shape, splits[0].test.shape
+    (30, (29,), (1,))
     """
     require(faces, 2, 2, "Leave-one-out")
     groups = [group for group in shots_by_subject(faces) if len(group) > 1]

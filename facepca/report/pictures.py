@@ -62,12 +62,10 @@ def faces(
 ) -> Block:
     """A grid of (height, width) images, each over its label."""
     texts = [[label] if isinstance(label, str) else list(label) for label in labels]
-    # Wide enough for the longest word, so that on a narrow screen the row wraps and no name does.
-    longest = max((_ems(word) for lines in texts for word in " ".join(lines).split()), default=0)
     style = (
-        f"display:inline-block;vertical-align:top;width:{98 / columns - 1:.1f}%;"
-        f"min-width:{np.clip(longest, 3.4, 12):.1f}em;max-width:{26 if large else 11}em;"
-        "margin:0 1% 0.6em 0;font-size:0.76em;line-height:1.3;text-align:center"
+        f"display:inline-block;vertical-align:top;width:{98 / columns - 1:.1f}%;min-width:4.2em;"
+        f"max-width:{26 if large else 11}em;margin:0 1% 0.6em 0;font-size:0.76em;line-height:1.3;"
+        "text-align:center;overflow-wrap:anywhere"
     )
     cells = []
     for image, lines in zip(images, texts, strict=True):
@@ -82,11 +80,6 @@ def faces(
         picture = tag(shown, alt, asset=Asset("picture", alt, whole))
         cells.append(html('<div style="{}">{}{}</div>', style, picture, text))
     return html('<div class="fp-faces">{}</div>', joined(cells))
-
-
-def _ems(word: str) -> float:
-    """About how wide a word is. Capitals, signs and most other scripts are wider than a to z."""
-    return sum(0.62 if letter.islower() or letter.isdigit() else 1 for letter in word)
 
 
 def basis(vectors: NDArray[Any], like: FaceSet, labels: Iterable[Label], columns: int = 5) -> Block:
@@ -114,7 +107,7 @@ def subjects(images: FaceSet, people: Iterable[str]) -> Block:
     """A row of images for each of these subjects."""
     rows = []
     for person in people:
-        own = images.of(person)
+        own = images[images.subjects == person]
         title = f"Subject {person}" + (f", first {_MOST} of {len(own)}" if len(own) > _MOST else "")
         title += "" if len(own) else " has no such image"
         labels = [f"image {n}" for n in own.numbers[:_MOST]]
@@ -153,7 +146,7 @@ def pairs(matches: Matches, which: Iterable[int]) -> Block:
         both = faces([test[index].images[0], gallery[nearest].images[0]], labels, columns=2)
         note = f"Distance {number(matches.nearest_distance[index])}."
         if not right and matches.enrolled[index]:
-            note += f" The right subject is in place {matches.ranks[index]}."
+            note += f" The right subject has rank {matches.ranks[index]}."
         items.append(card("right" if right else "wrong", both, note))
     return cards(items)
 

@@ -4,7 +4,6 @@ import ast
 import base64
 import time
 from collections.abc import Mapping, MutableMapping
-from contextlib import suppress
 from typing import Any
 
 from IPython.core.getipython import get_ipython
@@ -30,6 +29,11 @@ class Run:
 
     The parameters are the plain values that the notebook has set so far. Text from a command
     line gets its type here. The record holds each value as it was when a cell last used it.
+
+    Parameters
+    ----------
+    namespace : dict
+        The notebook's `globals()`.
     """
 
     def __init__(self, namespace: MutableMapping[str, Any]) -> None:
@@ -73,6 +77,10 @@ class Run:
         if split is not None:
             finding = f"{finding} {words.left_out(split)}".strip()
             results = {**results, "split": split, "duplicates": split.copied.sum()}
+        if ignored := parameters.unread(self._namespace.get("In", ()), self._used):
+            usual = [name for name in ("n_components", "component_counts") if name in self._used]
+            hint = f" K is set by {usual[0]}." if usual and {"K", "k"} & set(ignored) else ""
+            finding += f" Note: setting {words.listing(ignored)} had no effect.{hint}"
         seconds = {"seconds": time.perf_counter() - self._started, **(timings or {})}
         data = None if self._faces is None else identity(self._faces)
         entry = record.entry(self._used, data, results, timings=seconds)
@@ -91,13 +99,10 @@ class Run:
 
     def _after_cell(self, result: Any) -> None:
         """Note the parameters that the cell has read, and bring its error to the top."""
-        with suppress(SyntaxError, AttributeError):
-            tree = ast.parse(get_ipython().transform_cell(result.info.raw_cell))  # type: ignore[union-attr]
-            names = (n for n in ast.walk(tree) if isinstance(n, ast.Name))
-            read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
-            for name in read & self._used.keys():
-                if parameters.is_value(name, value := self._namespace.get(name)):
-                    self._used[name] = value
+        latest = self._namespace.get("In", [""])[-1]
+        for name in parameters.names_in(latest, ast.Load) & self._used.keys():
+            if parameters.is_value(name, value := self._namespace.get(name)):
+                self._used[name] = value
         error = getattr(result, "error_in_exec", None)
         if isinstance(error, InputError) or (error and not self._finished):
             cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

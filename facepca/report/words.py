@@ -37,7 +37,7 @@ def rounded(value: float, digits: int = 1) -> str:
 def percent(fraction: float, digits: int = 1) -> str:
     """To a tenth, but never rounded to all or none."""
     near_an_end = 0 < round(min(fraction, 1 - fraction), 9) <= 0.005 / 10**digits
-    return f"{rounded(100 * fraction, digits + 2 * near_an_end)}%"
+    return f"{rounded(100 * fraction, digits + 2 if near_an_end else digits)}%"
 
 
 def number(value: float) -> str:
@@ -49,7 +49,7 @@ def number(value: float) -> str:
 def points(difference: float) -> str:
     """A difference of fractions in percentage points, with its sign. Only zero reads as zero."""
     digits = 2 if 5e-5 <= abs(difference) < 0.0005 else 1
-    return "+" * int(difference >= 5e-5) + rounded(100 * difference, digits)
+    return ("+" if difference >= 5e-5 else "") + rounded(100 * difference, digits)
 
 
 def span(interval: Sequence[float]) -> str:
@@ -89,10 +89,12 @@ def setup(k: int | Collection[int], metric: str | None) -> str:
     """'50 eigenfaces and the Mahalanobis distance', for one K or for those of several fits."""
     ks = extent(k if isinstance(k, Collection) else [k])
     distance = f" and the {METRICS[metric]} distance" if metric else ""
-    return f"{ks} eigenface{'s' * (ks != '1')}{distance}"
+    return f"{ks} {'eigenface' if ks == '1' else 'eigenfaces'}{distance}"
 
 
 def difference(comparison: Comparison) -> str:
+    if comparison.agree:
+        return "0 points (they agree everywhere)"
     return (
         f"{points(comparison.difference)} points (95% interval {point_span(comparison.interval)}; "
         f"{p_value(comparison.p_value)})"
@@ -109,7 +111,7 @@ def too_few(*family: Comparison) -> str:
         return ""
     subjects = max(comparison.subjects for comparison in family)
     # From six subjects on, only a correction can put significance out of reach.
-    why = " after the correction for the number of comparisons" * (subjects >= 6)
+    why = " after the correction for the number of comparisons" if subjects >= 6 else ""
     return f"With {count(subjects, 'tested subject')}, no difference can be significant{why}."
 
 
@@ -139,7 +141,8 @@ def accuracy_cell(result: Scores) -> Block:
 
 def difference_cell(comparison: Comparison) -> Block:
     """For a table: the difference in points over its interval."""
-    return over(points(comparison.difference), point_span(comparison.interval))
+    note = "agree everywhere" if comparison.agree else point_span(comparison.interval)
+    return over(points(comparison.difference), note)
 
 
 def of_split(faces: FaceSet, split: Split) -> str:

@@ -87,7 +87,9 @@ def prepared(
 ) -> tuple[dict[str, bytes], dict[str, Any]]:
     """What `folder.write` takes: the reports, the index and each page's links, all checked."""
     entries = {job.notebook.name: _entry(job) for job in reports}
-    listed = dict(sorted((folder.reports | entries).items(), key=lambda e: (e[1]["order"], e[0])))
+    listed = dict(
+        sorted((folder.reports | entries).items(), key=lambda e: (catalog.order(e[0]), e[0]))
+    )
     files = {name: content for own in reports.values() for name, content in own.items()}
     for name in listed:
         if page := files.get(f"{name}.html") or folder.unedited(f"{name}.html"):
@@ -127,10 +129,11 @@ def _entry(job: Job) -> dict[str, Any]:
     usual = shipped.get(job.notebook.name, job.notebook).parameters
     return {
         "title": job.notebook.title,
-        "order": job.notebook.order,
+        "order": catalog.order(job.notebook.name),
         "finding": attached.get("finding"),
         "picture": attached.get("picture") or _first_picture(job.executed),
         "data": data.get("name"),
+        "location": attached.get("location"),
         "credit": data.get("credit"),
         "identity": data and {key: data[key] for key in ("images", "subjects", "sha256")},
         "parameters": {

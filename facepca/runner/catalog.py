@@ -18,7 +18,16 @@ from facepca.sources.paths import existing_path
 _PACKAGE = Path(__file__).parent.parent
 # Inside an installed wheel, or beside a checkout.
 _SHIPPED = next(p for p in (_PACKAGE / "notebooks", _PACKAGE.parent / "notebooks") if p.is_dir())
-_DEFAULT_PREFIX = "experiment_"
+GLOSSARY = _SHIPPED.parent / "docs" / "glossary.md"
+
+EXPERIMENTS = ("experiment_a", "experiment_b", "experiment_c")
+GROUPS = {
+    "Start here: the three experiments": EXPERIMENTS,
+    "Learn": ("primer", "face_space", "explore", "exercises"),
+    "Evaluate": ("evaluation", "verification", "methods", "robustness"),
+    "Extend": ("random_projection", "views", "eigenfeatures"),
+    "Photographs": ("detection", "recognize_photos"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,11 +47,6 @@ class Notebook:
     @property
     def name(self) -> str:
         return self.path.stem
-
-    @property
-    def order(self) -> int:
-        """Its place in the reading order, from its metadata. Without one it comes last."""
-        return int(self.node.metadata.get("facepca", {}).get("order", 1000))
 
     @property
     def effort(self) -> int:
@@ -88,18 +92,24 @@ class Notebook:
         return declared(next((cell.source for cell in cells), ""))
 
 
+def order(name: str) -> int:
+    """A notebook's place in the reading order. Those of the user's own come last."""
+    names = [name for names in GROUPS.values() for name in names]
+    return names.index(name) if name in names else len(names)
+
+
 @cache
 def shipped() -> list[Notebook]:
     """The notebooks that come with facepca, in reading order."""
     notebooks = map(Notebook.read, _SHIPPED.glob("*.ipynb"))
-    return sorted(notebooks, key=lambda notebook: (notebook.order, notebook.name))
+    return sorted(notebooks, key=lambda notebook: (order(notebook.name), notebook.name))
 
 
 def choose(wanted: Sequence[str]) -> list[Notebook]:
     """Notebooks by name or path, or `all`; the three experiments if none is named."""
     known = {notebook.name: notebook for notebook in shipped()}
     chosen: dict[str, Notebook] = {}
-    for word in wanted or [name for name in known if name.startswith(_DEFAULT_PREFIX)]:
+    for word in wanted or EXPERIMENTS:
         for notebook in _lookup(word, known):
             if notebook.lacks:
                 if word != "all":

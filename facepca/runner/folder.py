@@ -3,8 +3,6 @@
 import hashlib
 import json
 import os
-import secrets
-import shutil
 import tempfile
 from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
@@ -14,6 +12,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
+from facepca._writing import replace_files
 from facepca.base import InputError
 from facepca.sources.paths import location, source_name
 
@@ -111,33 +110,9 @@ class Folder:
             old = self.path / name
             digests = [_digest(old.read_bytes())] if old.is_file() else []
             ledger["files"][name] = [*digests, _digest(content)]
-        self._swap({LEDGER: json.dumps(ledger).encode(), **files}, stale)
-
-    def _swap(self, files: Mapping[str, bytes], stale: list[str]) -> None:
-        # Not mkdtemp: on Windows its files would keep an owner-only ACL.
-        (stage := self.path / f".writing-{secrets.token_hex(4)}").mkdir()
-        moved: list[tuple[Path, Path]] = []
-        try:
-            for number, (name, content) in enumerate(files.items()):  # noqa: B007 (for the error)
-                (stage / f"new-{number}").write_bytes(content)
-            for number, name in enumerate([*files, *stale]):
-                (target := self.path / name).parent.mkdir(exist_ok=True)
-                for move in ((target, stage / f"old-{number}"), (stage / f"new-{number}", target)):
-                    if os.path.lexists(move[0]):
-                        os.replace(*move)
-                        moved.append(move)
-        except BaseException as error:
-            # If even this fails, the stage stays, with the old files.
-            for source, target in reversed(moved):
-                os.replace(target, source)
-            shutil.rmtree(stage)
-            if not isinstance(error, OSError):
-                raise
-            raise OSError(
-                f"Cannot write {self.path / name}: {error.strerror}. Nothing was replaced. Close "
-                "the file if a program has it open, or make room on the disk."
-            ) from error
-        shutil.rmtree(stage)
+        replace_files(
+            self.path, {LEDGER: json.dumps(ledger).encode(), **files} | dict.fromkeys(stale)
+        )
         for folder in {(self.path / name).parent for name in stale}:
             with suppress(OSError):
                 folder.rmdir()

@@ -2,6 +2,7 @@
 
 import copy
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path, PureWindowsPath
@@ -15,7 +16,7 @@ from pygments.lexers import PythonLexer
 
 from facepca.notebook import record
 from facepca.notebook.parameters import is_absolute
-from facepca.runner.catalog import Notebook
+from facepca.runner.catalog import GLOSSARY, GROUPS, Notebook
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _LINKS = '<nav class="links" aria-label="Reports">', "</nav>"  # what encloses a page's links
@@ -75,6 +76,7 @@ def report_page(notebook: Notebook, executed: Any) -> str:
         finding=record.attached(executed).get("finding"),
         cells=_tidied(executed),
         sections=sections,
+        terms=_terms_in(executed) if record.attached(executed) else [],
         markdown=markdown,
     )
 
@@ -143,9 +145,22 @@ def with_links(
 
 
 def index_page(reports: Mapping[str, Mapping[str, Any]]) -> str:
-    """The reports, grouped by the data that they ran on."""
-    sets: dict[Any, dict[str, Any]] = {}
+    """The reports by the source that they ran on, and then by their purpose."""
+    sets: dict[Any, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
     for name, entry in reports.items():
-        checksum = (entry.get("identity") or {}).get("sha256")
-        sets.setdefault((entry["data"], checksum), {})[name] = entry
+        source = entry.get("location") or (entry.get("identity") or {}).get("sha256")
+        group = next((title for title, names in GROUPS.items() if name in names), "Your own")
+        sets[entry["data"], source][group][name] = entry
     return page("index", sets=sets, reports=reports)
+
+
+def _terms_in(executed: Any) -> list[tuple[str, str]]:
+    """The glossary's entries for the terms that the notebook's prose uses."""
+    prose = " ".join(cell.source for cell in executed.cells if cell.cell_type == "markdown")
+    text = " ".join(prose.replace("*", "").lower().split())
+    entries = re.findall(r"(?m)^\| (.+?) \| (.+) \|$", GLOSSARY.read_text("utf-8"))[1:]
+    return [
+        (term, meaning.replace("`", ""))
+        for term, meaning in entries
+        if any(re.search(rf"\b{re.escape(one)}s?\b", text) for one in term.lower().split(", "))
+    ]

@@ -11,6 +11,7 @@ from facepca.runner import batch, catalog, pool
 from facepca.runner.execution import Job
 from facepca.runner.folder import LEDGER, Folder, locked
 from facepca.runner.summary import Swept, summary
+from facepca.sources.paths import scrubbed
 
 _MOST = 1000
 _SUMMARY = ("summary.html", "summary.csv")
@@ -134,7 +135,7 @@ def _swept(job: Job, place: str) -> Swept:
     said = job.attached.get("finding")
     if job.error:
         line = str(job.error).splitlines()[0 if isinstance(job.error, InputError) else -1]
-        said = re.sub(r"(?<![\w.)])(?:[A-Za-z]:)?(?:[/\\][^/\\:,;()]+)+[/\\]", "…/", line)
+        said = scrubbed(line)
     name, title = job.notebook.name, job.notebook.title
     return Swept(place, name, title, batch.record_of(job), said or "", bool(job.error))
 

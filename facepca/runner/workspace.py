@@ -14,6 +14,7 @@ from typing import Any
 
 import nbformat
 
+from facepca._writing import replace_files
 from facepca.base import InputError, count
 from facepca.runner.catalog import Notebook, shipped
 from facepca.runner.folder import make_ignored
@@ -40,8 +41,7 @@ def copy_notebooks(folder: Path) -> Iterator[str]:
             continue
         node = copy.deepcopy(notebook.node)
         node.metadata.facepca.copied = _cells_digest(notebook.node)
-        (staged := target.with_suffix(".new")).write_text(nbformat.writes(node) + "\n", "utf-8")
-        staged.replace(target)
+        replace_files(folder, {target.name: f"{nbformat.writes(node)}\n".encode()})
     yield f"Copied {count(copied, 'notebook')} to {folder}"
 
 

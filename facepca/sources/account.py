@@ -74,7 +74,7 @@ def in_words(facts: dict[str, Any], examples: int = 3) -> list[str]:
             lines.append(f"By {kind}: {some((f'{k} ({n:,})' for k, n in sizes.items()), 12)}.")
     if groups := facts["copies"]:
         shown = some(
-            (" = ".join(names[:4]) + " = …" * (len(names) > 4) for names in groups), examples
+            (" = ".join(names[:4]) + (" = …" if names[4:] else "") for names in groups), examples
         )
         lines.append(f"Copies, or images as alike, form {count(len(groups), 'group')}: {shown}.")
     else:

@@ -77,7 +77,7 @@ def _names(places: Sequence[str], folder: Path) -> list[str]:
         short = [name.removeprefix(lead[name.partition("/")[0]]) for name in names]
         if len(set(short)) == len(short):
             return short
-        numbers = {root: f"{n}/" * bool(lead[root]) for n, root in enumerate(roots, 1)}
+        numbers = {root: f"{n}/" if lead[root] else "" for n, root in enumerate(roots, 1)}
         return [numbers[n.partition("/")[0]] + s for n, s in zip(names, short, strict=True)]
     return names
 

@@ -47,3 +47,8 @@ def is_large(path: Path) -> bool:
         if size > 2**27 or files > 8000:
             return True
     return False
+
+
+def scrubbed(text: str) -> str:
+    """A message without the folders of any absolute path in it, which may name the user."""
+    return re.sub(r"(?<![\w.)\]])(?:[A-Za-z]:|~)?[/\\]+(?=\S)(?:[^/\\'\"\n]+[/\\]+)+", "", text)

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from facepca._progress import progress
 from facepca.base import InputError
 from facepca.eigenfaces import Eigenfaces
-from facepca.faces import FaceSet
+from facepca.faces import FaceSet, check_sets
 from facepca.matching import Coefficients, Matches, subject_means
 from facepca.methods.adapters import as_recognizer
 from facepca.methods.features import Features
@@ -26,6 +26,7 @@ def fitted(recognizer: Any, train: FaceSet, gallery: FaceSet) -> Any:
     """A copy of the recognizer that has learnt from `train` and has `gallery` enrolled."""
     if isinstance(recognizer, Features):
         raise InputError("Features that were computed elsewhere cannot describe a new image.")
+    check_sets(train=train, gallery=gallery)
     copy = clone(as_recognizer(recognizer), safe=False)
     copy.fit(train.images, train.subjects)
     if gallery is not train:
@@ -34,7 +35,23 @@ def fitted(recognizer: Any, train: FaceSet, gallery: FaceSet) -> Any:
 
 
 def match(recognizer: Any, train: FaceSet, gallery: FaceSet, test: FaceSet) -> Matches:
-    """Fit a copy of the recognizer, enrol the gallery and identify the test images."""
+    """Fit a copy of the recognizer, enrol the gallery and identify the test images.
+
+    Parameters
+    ----------
+    recognizer
+        One from `make_recognizer`, or any scikit-learn transformer or classifier.
+    train, gallery, test : FaceSet
+
+    Returns
+    -------
+    Matches
+
+    Examples
+    --------
+    >>> studies.match(facepca.make_recognizer("eigenfaces"), *facepca.load_faces().split())
+    Matches(71 of 80 correct, 88.8%)
+    """
     return fit_and_match(recognizer, train, gallery, test)[1]
 
 
@@ -42,6 +59,7 @@ def fit_and_match(
     recognizer: Any, train: FaceSet, gallery: FaceSet, test: FaceSet
 ) -> tuple[Any, Matches]:
     """`match`, after the fitted copy."""
+    check_sets(gallery=gallery, test=test)
     if isinstance(recognizer, Features):
         known, probes = (recognizer.of(part.names.tolist()) for part in (gallery, test))
         columns = Coefficients(known, probes, recognizer.metric)

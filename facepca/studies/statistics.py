@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from facepca._products import chunks
 from facepca._types import Floats
 from facepca.base import InputError
+from facepca.matching import Matches
 from facepca.scores import LEVEL
 from facepca.scores import Interval as Interval
 from facepca.scores import Scores as Scores
@@ -30,10 +31,19 @@ class Comparison(NamedTuple):
 
     @property
     def significant(self) -> bool:
-        return self.p_value < LEVEL
+        return bool(self.p_value < LEVEL)
+
+    @property
+    def agree(self) -> bool:
+        """Whether the two are right on just the same test images."""
+        return isinstance(self, _Agreement)
 
     def summary(self) -> dict[str, Any]:
         return self._asdict() | {"interval": list(self.interval)}
+
+
+class _Agreement(Comparison):
+    """A subclass, so that a comparison still unpacks as four figures."""
 
 
 def differences(first: Scores, second: Scores) -> dict[Any, float]:
@@ -43,7 +53,33 @@ def differences(first: Scores, second: Scores) -> dict[Any, float]:
 
 
 def compare(first: Scores, second: Scores, seed: int = 0, level: float = LEVEL) -> Comparison:
-    """first − second, by a paired test on subjects. The test images may differ or be the same."""
+    """Test the difference in accuracy, first − second, with the subject as the unit.
+
+    Parameters
+    ----------
+    first, second : Scores or Matches
+        Their test images may differ or be the same.
+    seed : int
+        For the permutations, where there are too many to try them all.
+    level : float
+        The interval's confidence is 1 − `level`.
+
+    Returns
+    -------
+    Comparison
+        With `difference`, `interval`, `p_value` and the number of `subjects`.
+
+    Examples
+    --------
+    >>> split = facepca.load_faces().split()
+    >>> many, few = (
+    ...     studies.match(facepca.make_recognizer("eigenfaces", n_components=k), *split)
+    ...     for k in (50, 5)
+    ... )
+    >>> gain = studies.compare(many, few)
+    >>> round(gain.difference, 4), gain.significant
+    (0.2625, True)
+    """
     return _contrast((first, second), seed, level)
 
 
@@ -62,7 +98,11 @@ def _contrast(sides: Sequence[Scores], seed: int, level: float) -> Comparison:
     sizes = Counter(s for one in sides for s in one.subjects[one.enrolled].tolist())
     # Weighted by test images, so that the difference is that between the two accuracies.
     changes, weights = [gap[who] - less.get(who, 0) for who in gap], [sizes[who] for who in gap]
-    return paired_test(changes, weights, seed, level)
+    found = paired_test(changes, weights, seed, level)
+    first, second = (scores(side) for side in sides[:2])
+    names = {tuple(side.test.names) for side in sides if isinstance(side, Matches)}
+    same = np.array_equal(first.subjects, second.subjects) and len(names) < 2 and not less
+    return _Agreement(*found) if same and np.array_equal(first.correct, second.correct) else found
 
 
 def paired_test(

@@ -3,9 +3,11 @@
 import io
 import json
 import pickle
+import shutil
 import signal
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -117,7 +119,7 @@ def test_only_a_model_is_replaced_and_a_failure_leaves_it_whole(model, tmp_path,
     def full(*_, **__):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(np, "save", full)
+    monkeypatch.setattr(Path, "write_bytes", full)
     with pytest.raises(InputError, match="No space left"):
         facepca.save(fitted(), model)
     assert model.read_bytes() == before and (tmp_path / "notes").read_text() == "mine"
@@ -216,7 +218,7 @@ def test_the_advice_on_a_model_that_was_cut_short_works(model, length):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_being_terminated_while_saving_leaves_no_copy(model, monkeypatch, number):
     before = model.read_bytes()
-    monkeypatch.setattr(np, "save", lambda *_, **__: signal.raise_signal(number))
+    monkeypatch.setattr(shutil, "copymode", lambda *_, **__: signal.raise_signal(number))
     previous = signal.signal(number, signal.SIG_DFL)
     with pytest.raises(KeyboardInterrupt):
         facepca.save(fitted("pixels"), model)

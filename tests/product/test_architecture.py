@@ -10,7 +10,7 @@ CORE = {"base", "pgm", "faces", "eigenfaces", "matching", "scores"}
 CORE |= {
     "_extras",
     "_images",
-    "_interrupts",
+    "_writing",
     "_products",
     "_progress",
     "_selectors",

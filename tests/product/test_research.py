@@ -5,8 +5,9 @@ import shutil
 import subprocess
 
 import pytest
-from helpers import ROOT, command, distinct_people, record, write_faces
+from helpers import ROOT, command, distinct_people, prose, record, write_faces
 
+from facepca.notebook.comparison import compare
 from facepca.report.export import as_latex
 
 pytestmark = pytest.mark.slow
@@ -70,9 +71,23 @@ def test_a_record_chooses_no_code_to_run(tmp_path, change, message):
     assert message in command("reproduce", tmp_path / "a.json", status=2).stderr
 
 
+@pytest.mark.parametrize("release", [RELEASED, RELEASED / "0.2.0"], ids=["0.1.0", "0.2.0"])
 @pytest.mark.parametrize("letter", "abc")
-def test_the_records_of_0_1_0_reproduce(letter):
-    assert "It reproduces" in command("reproduce", RELEASED / f"experiment_{letter}.json").stdout
+def test_released_records_reproduce(release, letter):
+    assert "It reproduces" in command("reproduce", release / f"experiment_{letter}.json").stdout
+
+
+def test_the_experiments_of_0_2_0_still_run(tmp_path):
+    command("run", *RELEASED.glob("0.2.0/experiment_*.ipynb"), "--out", tmp_path)
+    for name in ("experiment_a", "experiment_b", "experiment_c"):
+        assert compare(record(RELEASED / "0.2.0", name), record(tmp_path, name)) == ([], [])
+
+
+def test_a_setting_that_nothing_reads_is_named_in_the_finding(tmp_path):
+    text = (ROOT / "notebooks/experiment_a.ipynb").read_text("utf-8")
+    (tmp_path / "a.ipynb").write_text(text.replace("seed = 0", "K = 10\\nseed = 0"), "utf-8")
+    command("run", tmp_path / "a.ipynb", "-p", "seed", 1, "--out", tmp_path / "out")
+    assert "setting K had no effect. K is set by n_components." in prose(tmp_path / "out", "index")
 
 
 def test_the_experiments_of_0_1_0_still_run(tmp_path):

@@ -48,7 +48,7 @@ def test_a_sweep_keeps_the_values_that_work(tmp_path):
     assert "chosen on the test images" in text and "1 of the 3 runs failed" in text
     exported = [path.suffix for path in (tmp_path / "n_components-5/experiment_a").iterdir()]
     report = (tmp_path / "n_components-5/experiment_a.html").read_text("utf-8")
-    assert exported.count(".pdf") + exported.count(".png") == report.count("<img")
+    assert exported.count(".pdf") + exported.count(".png") == report.count("<img") - 1  # imshow
     assert exported.count(".tex") == exported.count(".csv") == report.count("<table")
     assert 'href="../summary.html"' in report
 

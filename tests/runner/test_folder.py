@@ -4,7 +4,7 @@ import os
 import pytest
 from helpers import ROOT, write
 
-from facepca.runner import pages, workspace
+from facepca.runner import catalog, pages, workspace
 from facepca.runner.folder import Folder, Source
 
 ORL = Source.at(None)
@@ -69,15 +69,18 @@ def test_a_ledger_of_0_1_0_still_lists_its_reports(tmp_path):
     assert "71 of 80" in pages.index_page(Folder(tmp_path, ORL).reports)
 
 
-def test_init_refreshes_only_copies_that_nobody_has_edited(tmp_path):
-    old = (ROOT / "tests/released/experiment_a.ipynb").read_text("utf-8")
-    edited = (ROOT / "tests/released/experiment_b.ipynb").read_text("utf-8").replace("Each", "My")
-    write(
-        tmp_path, {"experiment_a.ipynb": old, "experiment_b.ipynb": edited, "views.ipynb": "mine"}
-    )
+def test_init_refreshes_only_copies_that_nobody_has_edited(tmp_path, monkeypatch):
+    released = [
+        catalog.Notebook.read(ROOT / f"tests/released/0.2.0/experiment_{x}.ipynb") for x in "ab"
+    ]
+    with monkeypatch.context() as earlier:
+        earlier.setattr(workspace, "shipped", lambda: released)
+        list(workspace.copy_notebooks(tmp_path))
+    edited = (tmp_path / "experiment_b.ipynb").read_text("utf-8").replace("Each", "My")
+    write(tmp_path, {"experiment_b.ipynb": edited, "views.ipynb": "mine"})
     assert sum("Refreshed" in line for line in workspace.copy_notebooks(tmp_path)) == 1
     now = contents(tmp_path)
-    assert b"figures.average_face" in now["experiment_a.ipynb"]
+    assert b"imshow" in now["experiment_a.ipynb"]
     assert (now["experiment_b.ipynb"], now["views.ipynb"]) == (edited.encode(), b"mine")
     list(workspace.copy_notebooks(tmp_path))
     assert contents(tmp_path) == now

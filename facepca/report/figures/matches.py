@@ -31,8 +31,7 @@ def distance_matrix(matches: Matches) -> Block:
     return figure(
         f"The {len(gallery):,} × {len(test):,} matrix of "
         f"{words.METRICS.get(matches.metric or '', 'the')} distances{part}. Dark is near."
-        + " A column has no dot if its nearest image is outside this part."
-        * bool(part),
+        + (" A column has no dot if its nearest image is outside this part." if part else ""),
         charts.matrix(values, "Test image", "Gallery image", "Distance", dots),
     )
 
@@ -134,5 +133,5 @@ def match_curves(
     return figure(
         f"The cumulative match curve{which}, with the {words.METRICS[str(found.metric)]} "
         "distance. In brackets is the share of the variance that K eigenfaces keep.",
-        charts.lines(lines, "Length of the list of names", charts.percent("Right name is listed")),
+        charts.lines(lines, "Rank", charts.percent("Identification rate")),
     )

@@ -15,7 +15,9 @@ from facepca.scores import LEVEL, Scores
 def two_splits(*found: tuple[int, Matches]) -> Block:
     """The K and the accuracy of a first split, of a second, and of the second pooled."""
     _, (_, second), (_, pooled) = found
-    names = ["First", "Second"] + ["Second, pooled"] * (len(pooled.gallery) > len(second.gallery))
+    names = ["First", "Second", "Second, pooled"][
+        : 3 if len(pooled.gallery) > len(second.gallery) else 2
+    ]
     rows = [
         [name, k, f"{len(m.gallery):,}", words.out_of(m), words.accuracy_cell(m)]
         for name, (k, m) in zip(names, found, strict=False)
@@ -28,9 +30,9 @@ def two_splits(*found: tuple[int, Matches]) -> Block:
     )
 
 
-def among_random_splits(dealt: Scores, marked: Mapping[str, Scores]) -> Block:
+def among_random_splits(drawn: Scores, marked: Mapping[str, Scores]) -> Block:
     """The accuracies of many random splits, with a line at each of the marked ones."""
-    each, marks = dealt.by_split, {name: scores.accuracy for name, scores in marked.items()}
+    each, marks = drawn.by_split, {name: scores.accuracy for name, scores in marked.items()}
     chart = charts.histograms({"random splits": each}, charts.percent("Accuracy"), marks)
     below = (
         f"{words.percent(float(np.mean(each <= accuracy + 1e-12)), 0)} do no better than the {name}"
@@ -38,8 +40,8 @@ def among_random_splits(dealt: Scores, marked: Mapping[str, Scores]) -> Block:
     )
     return paragraphs(
         figure(f"The accuracy of {count(len(each), 'random split')}.", chart),
-        f"They average {words.percent(dealt.accuracy)}, and their middle 95% runs from "
-        f"{words.span(dealt.spread)}. Of the random splits, {words.listing(below)}.",
+        f"They average {words.percent(drawn.accuracy)}, and their middle 95% runs from "
+        f"{words.span(drawn.spread)}. Of the random splits, {words.listing(below)}.",
     )
 
 

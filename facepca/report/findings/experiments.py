@@ -67,7 +67,7 @@ def paired_differences(
         f"which is {words.significance(growth)}. "
     )
     return (
-        f"{grown * (first < last)}At K = {last}, {ours} minus {theirs} is "
+        f"{grown if first < last else ''}At K = {last}, {ours} minus {theirs} is "
         f"{words.difference(contrast)}, which is {words.significance(contrast)}. "
         + words.too_few(contrast)
     ).strip()
@@ -78,12 +78,9 @@ def significance_of_split(first: Matches, second: Matches, comparison: Compariso
     if comparison is None:
         return "No subject is tested in both splits, so they cannot be compared."
     signs = np.sign(list(differences(second, first).values()))
-    low, high = comparison.interval
-    ends = [f"below {words.points(low)}"] * (low > -1)
-    ends += [f"above {words.points(high)}"] * (high < 1)
     meaning = words.too_few(comparison) or (
-        "That is not significant, which does not make the two equal: the interval rules out only "
-        f"differences {' or '.join(ends)} points. So these data give no reason to prefer either "
+        "That is not significant, which does not make the two equal: only differences outside the "
+        "interval are ruled out. So these data give no reason to prefer either "
         "split, and one split's accuracy should be quoted with its interval."
     )
     if comparison.significant:

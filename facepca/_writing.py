@@ -1,0 +1,62 @@
+"""Writing files all or none, even if the program is interrupted or terminated."""
+
+import os
+import secrets
+import shutil
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+_ENDING = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Within the block, SIGTERM and SIGHUP act as Ctrl-C, so that it tidies up as it ends.
+
+    A signal that the program already handles or ignores, as under nohup, is left alone.
+    """
+    main = threading.current_thread() is threading.main_thread()
+    taken = [number for number in _ENDING if main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+
+
+@interruptible()
+def replace_files(folder: Path, files: Mapping[str, bytes | None]) -> None:
+    """Put all the files in place, or none. A content of None removes its file."""
+    # Not mkdtemp: on Windows its files would keep an owner-only ACL.
+    (stage := folder / f".writing-{secrets.token_hex(4)}").mkdir(
+        0o777 if os.name == "nt" else 0o700
+    )
+    moved: list[tuple[Path, Path]] = []
+    try:
+        for number, (name, content) in enumerate(files.items()):
+            if content is not None:
+                (stage / f"new-{number}").write_bytes(content)
+                if (folder / name).exists():  # it holds faces, and may have been made private
+                    shutil.copymode(folder / name, stage / f"new-{number}")
+        for number, name in enumerate(files):
+            (target := folder / name).parent.mkdir(exist_ok=True)
+            for move in ((target, stage / f"old-{number}"), (stage / f"new-{number}", target)):
+                if os.path.lexists(move[0]):
+                    os.replace(*move)
+                    moved.append(move)
+    except BaseException as error:
+        for source, target in reversed(moved):  # if even this fails, the stage keeps the old files
+            os.replace(target, source)
+        shutil.rmtree(stage)
+        if not isinstance(error, OSError):
+            raise
+        raise OSError(
+            f"Cannot write {folder / name}: {error.strerror}. Nothing was replaced. Close the file "
+            "if a program has it open, or make room on the disk."
+        ) from error
+    shutil.rmtree(stage)
