@@ -15,7 +15,7 @@ from facepca.studies.gram import Gram
 _MOST = 6000  # images; their coordinates take 8 n² bytes
 
 
-def coordinates(faces: FaceSet) -> NDArray[Any]:
+def face_coordinates(faces: FaceSet) -> NDArray[Any]:
     """The faces with every distance between them kept; or their pixels, if that saves nothing.
 
     Eigenfaces depend on distances alone, and a Gaussian projection looks the same from every

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import stats
 
 from facepca._types import Floats
@@ -62,11 +62,6 @@ class Strangers:
         # People are often each other's nearest, so only about half of these are independent.
         reach = stats.t.ppf(false_accept_rate * self.enrolled, max(n / 2, 1.5)) * np.sqrt(1 + 1 / n)
         return min(observed, float(np.exp(logs.mean() + reach * logs.std(ddof=1))))
-
-    def chance(self, distances: ArrayLike) -> Floats:
-        """How often a stranger comes this close. Counting cannot show less than 1 in n + 1."""
-        closer = np.searchsorted(np.sort(self.distances), distances, side="right")
-        return np.minimum((closer + 1) / (len(self.distances) + 1) / self.enrolled, 1)
 
     def _allowed(self, rate: float) -> int:
         # The full gallery gives a stranger more chances than a fold did, so the rate is cut.

@@ -15,7 +15,7 @@ from facepca.scores import LEVEL, Interval, accuracy_interval
 
 
 def cumulative_match(matches: Matches) -> Floats:
-    """At place r − 1, the fraction of test images whose subject is among the r nearest."""
+    """At index r − 1, the fraction of test images whose subject is among the r nearest."""
     ranks = matches.ranks[matches.enrolled]
     return np.bincount(ranks - 1, minlength=len(matches.gallery.people)).cumsum() / len(ranks)
 
@@ -34,7 +34,9 @@ class Verification:
     @classmethod
     def of(cls, matches: Matches) -> "Verification":
         """Each test image claims each enrolled subject, and meets that subject's nearest image."""
-        return cls(matches.subject_distances[matches.own], matches.subject_distances[~matches.own])
+        distances = matches.subject_distances
+        met = np.isfinite(distances)  # a fold's gallery may lack a subject
+        return cls(distances[met & matches.own], distances[met & ~matches.own])
 
     @cached_property
     def _curve(self) -> tuple[Floats, Floats, Floats]:
@@ -75,14 +77,12 @@ def equal_error_interval(matches: Matches, seed: int = 0, resamples: int = 400) 
     """
     claims, distances = Verification.of(matches), matches.subject_distances
     cuts = np.unique(np.quantile(claims.genuine, np.linspace(0, 1, 200), method="lower"))
-    cuts = np.concatenate([np.nextafter(cuts, -np.inf), cuts])
-    # Per subject: how many true and false claims there are, and how many fall within each cut.
+    cuts = np.concatenate([np.nextafter(cuts, -np.inf), cuts, [np.finfo(float).max]])
+    # Per subject: how many true and false claims fall within each cut. The last holds them all.
     tallies = np.array(
         [
             [
-                np.searchsorted(
-                    np.sort(distances[:, group][side[:, group]]), [*cuts, np.inf], "right"
-                )
+                np.searchsorted(np.sort(distances[:, group][side[:, group]]), cuts, "right")
                 for side in (matches.own, ~matches.own)
             ]
             for group in matches.test.by_subject.values()

@@ -10,7 +10,8 @@ from sklearn.neighbors import NearestCentroid
 
 import facepca
 from facepca import Eigenfaces, FaceSet, InputError, Matches, identify, make_recognizer, studies
-from facepca.protocols import splits as dealing
+from facepca.protocols import splits as protocols
+from facepca.studies.projection import paired_splits
 
 
 class Own:
@@ -129,14 +130,14 @@ def every_protocol(faces):
 
 @pytest.mark.parametrize("exact_up_to", [500, 10])
 def test_no_protocol_learns_from_its_test_images(small, monkeypatch, exact_up_to):
-    monkeypatch.setattr(dealing, "_EXACT_LEAVE_ONE_OUT", exact_up_to)
-    protocols = every_protocol(small[3:])
-    for train, gallery, test in (roles for splits in protocols.values() for roles in splits):
+    monkeypatch.setattr(protocols, "_EXACT_LEAVE_ONE_OUT", exact_up_to)
+    every = every_protocol(small[3:])
+    for train, gallery, test in (roles for splits in every.values() for roles in splits):
         assert len(test) and not set(test) & {*train, *gallery}
-    assert sorted(np.concatenate([roles.test for roles in protocols["leave one out"]])) == list(
+    assert sorted(np.concatenate([roles.test for roles in every["leave one out"]])) == list(
         range(197)
     )
-    assert {tuple(map(len, roles)) for roles in protocols["like"]} == {(79, 80, 38)}
+    assert {tuple(map(len, roles)) for roles in every["like"]} == {(79, 80, 38)}
 
 
 def test_shuffled_labels_give_chance_in_every_protocol(small):
@@ -147,8 +148,10 @@ def test_shuffled_labels_give_chance_in_every_protocol(small):
         for s in every_protocol(faces).values()
         for r in (recognizer, Own())
     ]
-    study = studies.compare_projections(faces, studies.panels(3, [3], 3, [3]), [10, 20], repeats=5)
-    found += [*study.results.values(), *study.own_and_other]
+    rng, panels = np.random.default_rng(0), studies.panels_for(faces, 3, [3], 3, [3])
+    drawn = [[panel.draw(faces, rng) for _ in range(5)] for panel in panels]
+    for splits in (*drawn, *zip(*paired_splits(faces, panels, 5, rng), strict=True)):
+        found.append(studies.evaluate(recognizer, faces, splits))
     found += [
         studies.match(make_recognizer(name), *split)
         for name in ("regularised_fisherfaces", "recommended")
@@ -175,10 +178,7 @@ def test_data_that_is_too_small_is_told_what_it_needs():
         (lambda: studies.random_splits(faces, 5, 1), "2 subjects with 6 images"),
         (lambda: studies.leave_one_out(faces), "2 subjects with 2 images"),
         (lambda: studies.open_set(Own(), faces, faces, faces), "4 subjects"),
-        (
-            lambda: studies.compare_projections(faces, studies.panels(3, [3], 1, [1]), [1, 2]),
-            "with 7 images",
-        ),
+        (lambda: studies.panels_for(faces, 3, [3], 1, [1]), "with 7 images"),
         (lambda: studies.random_splits(distinct_people(), 1, 0), "repeats must be"),
     ]:
         with pytest.raises(InputError, match=message):

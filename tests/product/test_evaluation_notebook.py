@@ -1,0 +1,87 @@
+"""The loops of `evaluation`, against scikit-learn and the package's own one-call forms."""
+
+import csv
+import re
+
+import numpy as np
+import pytest
+from helpers import command, distinct_people, prose, record, write, write_faces
+from sklearn.decomposition import PCA
+from sklearn.metrics import pairwise_distances, roc_auc_score
+
+import facepca
+from facepca import Eigenfaces, identify, studies
+from facepca.methods import Recognizer
+from facepca.report import words
+
+pytestmark = pytest.mark.slow
+
+
+def evaluated(data, **parameters):
+    options = [part for item in parameters.items() for part in ("-p", *item)]
+    command("run", "evaluation", "--data", data, *options, "--out", out := data.with_name("out"))
+    return record(out, "evaluation")["results"], prose(out, "evaluation")
+
+
+def test_the_threshold_and_the_variants_are_those_of_separate_fits(tmp_path):
+    data = write_faces(tmp_path / "set", distinct_people(30, 6, spread=90))
+    results, page = evaluated(data, n_components=6, metric="cosine", false_accept_rate=0.1, seed=3)
+    train, gallery, test = split = facepca.load_faces(data).split(seed=3)
+    opened = studies.open_set(Recognizer(Eigenfaces(6), "cosine"), *split, 0.1, seed=3)
+    found = results["open_set"]
+    assert found["threshold"] == pytest.approx(opened.threshold) and results["intruders"] is None
+    assert found["identified"]["correct"] == opened.identified.hits
+    assert found["false_accepts"]["count"] == opened.false_accepts.hits
+    assert opened.supported and "found by counting" in page and "held out at random: 8" in page
+    assert words.against_chance(studies.Interval(*found["roc_area_interval"])) in page
+
+    model, per_pixel = (Eigenfaces(6, how).fit(train) for how in (None, "pixel"))
+    expected = {
+        "city-block distance": identify(model, gallery, test, "cityblock"),
+        "standardised per pixel": identify(per_pixel, gallery, test, "cosine"),
+        "nearest class mean": studies.identify_by_class_mean(model, gallery, test, "cosine"),
+    }
+    variants = {row["name"]: row["accuracy"] for row in results["variants"]}
+    assert len(variants) == 7
+    for name, matches in expected.items():
+        assert variants[name] == pytest.approx(matches.accuracy)
+
+
+def test_the_feret_assignment_in_one_command(tmp_path):
+    images = distinct_people(60, 2, spread=60).images
+    names = [f"{s}/{n:05}_940128_{s}.pgm" for n in range(1, 61) for s in ("fa", "fb")]
+    data = write(tmp_path / "feret", dict(zip(names, images, strict=True)))
+    known = "fa/* except first 50 subjects"
+    results, page = evaluated(data, train=known, gallery=known, test="fb/*", n_components=0.95)
+
+    fa, fb = (images[start::2].reshape(60, -1).astype(float) for start in (0, 1))
+    pca = PCA(0.95, whiten=True).fit(fa[50:])
+    least = pairwise_distances(pca.transform(fa[50:]), pca.transform(fb)).min(axis=0)
+    area = roc_auc_score(np.arange(60) < 50, least)
+    assert results["intruders"]["images"] == 50 and results["total"] == 10
+    assert results["intruders"]["roc_area"] == pytest.approx(area)
+    assert f"ROC has an area of {words.rounded(area, 3)}" in page and "own: 50 subjects" in page
+    assert results["leave_one_out"]["total"] == 20  # the intruders' fa images have no role
+    rows = csv.DictReader((tmp_path / "out/evaluation.csv").read_text("utf-8-sig").splitlines())
+    assert [row["correct"] == "" for row in rows] == [True] * 50 + [False] * 10
+
+
+def test_the_report_rests_on_leave_one_out_when_that_is_the_protocol(tmp_path):
+    data = write_faces(tmp_path / "set", distinct_people(8, 6, spread=110)[5:])  # s1 has one image
+    results, page = evaluated(data, protocol="leave-one-out", n_components=30)
+    sizes = {"train": 42, "gallery": 42, "test": 42, "unused": 0}
+    assert results["split"] == {"protocol": "leave-one-out", **sizes}
+    assert results["correct"] == results["leave_one_out"]["correct"]
+    assert results["cumulative_match"][0] == results["accuracy"] and results["intruders"] is None
+    assert sum(row["times"] for row in results["confusions"]) == 42 - results["correct"]
+    # The one split has too few training images for the page's K, so its row states its own.
+    rank = len(facepca.load_faces(data).split(protocol="random").train) - 1
+    assert rank < results["n_components"] == 30 and f"One split 1 {rank} " in page
+
+
+def test_what_the_data_cannot_support_is_left_out(tmp_path):
+    results, page = evaluated(write_faces(tmp_path / "set", distinct_people(2, 2)[1:]))
+    assert results["open_set"] is None and results["leave_one_out"] is None
+    assert "too few subjects for a test with intruders" in page
+    assert "no difference can be significant" in page and "agree everywhere" in page
+    assert not re.search(r"intruder ROC, with|At our threshold", page)
