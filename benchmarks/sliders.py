@@ -3,16 +3,19 @@
 import base64
 import io
 import re
+from contextlib import redirect_stdout
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+import nbformat
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-import facepca
 from benchmarks.timing import interleaved, judge
-from facepca.report.explorer import Explorer
+
+NOTEBOOK = Path(__file__).parent.parent / "notebooks" / "explore.ipynb"
 
 
 def subplots(images: list[Any]) -> None:
@@ -24,14 +27,24 @@ def subplots(images: list[Any]) -> None:
     figure.savefig(io.BytesIO(), format="png")
 
 
+def executed() -> dict[str, Any]:
+    """The names that `explore` defines, once it has run."""
+    names: dict[str, Any] = {}
+    with redirect_stdout(io.StringIO()):
+        for cell in nbformat.read(NOTEBOOK, 4).cells:
+            if cell.cell_type == "code":
+                exec(cell.source, names)
+    return names
+
+
 def main() -> None:
-    explorer = Explorer(facepca.load_faces().split(train="3-6", gallery="7-10", test="1-2"))
+    views = executed()
     moves = {
-        "rebuild": partial(explorer.rebuild, image=1, k=50),
-        "walk": partial(explorer.walk, number=3, amount=2.0),
-        "morph": partial(explorer.morph, start="s1", end="s2", share=0.5),
-        "nearest": partial(explorer.nearest, image=1, metric="mahalanobis", k=50),
-        "threshold": partial(explorer.threshold, distance=40.0),
+        "sharpen": partial(views["sharpen"], image=1, k=50),
+        "walk": partial(views["walk"], number=3, amount=2.0),
+        "morph": partial(views["morph"], start="s1", end="s2", share=0.5),
+        "sort_gallery": partial(views["sort_gallery"], image=1, metric="mahalanobis", k=50),
+        "decide": partial(views["decide"], threshold=40.0),
     }
     for name, move in moves.items():
         encoded = re.findall(r'base64,([^"]+)"', move())

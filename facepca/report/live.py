@@ -1,17 +1,24 @@
 """Controls that redraw a view in JupyterLab, and a still of it for wherever they cannot run."""
 
 import base64
+import io
 import json
 from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import ipywidgets
+import numpy as np
 from IPython.display import display
 from markupsafe import Markup
+from PIL import Image, ImageDraw, ImageFont
 
-from facepca.report import words
-from facepca.report.blocks import block, figure, html, show
+from facepca._types import Floats
+from facepca.photos.reading import Photo, read_photo
+from facepca.report import pictures, words
+from facepca.report.blocks import Block, block, figure, html, paragraphs, show
+from facepca.sources.listing import File
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 # A widget is gone with its kernel, so the still is an output of its own. Each brings the rule that
@@ -24,19 +31,19 @@ _HIDE_FAILED = Markup(
     "<style>.jp-OutputArea:has(.fp-still) .lm-Panel.jp-OutputArea-output:not(:has(.fp-live))"
     " {display: none}</style>"
 )
-
-
-class Upload(NamedTuple):
-    """A file from the browser. It has no content if it could not be sent."""
-
-    name: str
-    content: bytes | None
+_TOO_LARGE = (
+    "it is too large to send, and this browser cannot read it to make it smaller. "
+    "Save it as a JPEG or a PNG, and choose it again"
+)
+_BINS = 60
+_WIDTH, _FLOORS, _BAR = 600, (118, 240), 90  # the chart of claims, in pixels
 
 
 def slider(label: str, low: float, high: float, value: float | None = None) -> Any:
     """A control for whole numbers if `low` is one; otherwise for 120 steps."""
     value = low if value is None else value
-    options = {"description": label, "min": low, "max": high, "value": value}
+    layout = {"width": "98%", "max_width": "60em"}  # the default has fewer pixels than values
+    options = {"description": label, "min": low, "max": high, "value": value, "layout": layout}
     if isinstance(low, int):
         return ipywidgets.IntSlider(**options)
     return ipywidgets.FloatSlider(step=(high - low) / 120, **options)
@@ -51,38 +58,46 @@ class _Uploader(ipywidgets.VBox, ipywidgets.ValueWidget):
     def __init__(self, label: str) -> None:
         script = Path(__file__).with_name("upload.js").read_text(encoding="utf-8")
         button = html(
-            '<label>{} <input type="file" accept="image/*,.pgm,.heic" onchange="{}"></label>',
+            '<label>{} <input type="file" accept="image/*,.pgm,.heic" onchange="{}"></label>'
+            '<strong role="status"></strong>',
             *(label, script),
         )
         self._box = ipywidgets.Textarea(layout={"display": "none"})
         self._box.observe(self._receive, "value")
-        super().__init__([ipywidgets.HTML(str(button)), self._box])
+        self._button = ipywidgets.HTML(str(button))
+        super().__init__([self._button, self._box])
         self.add_class("fp-upload")
 
     def _receive(self, change: Any) -> None:
         if change["new"]:
             self._box.value = ""  # a saved widget state would keep the photograph
-            sent = json.loads(change["new"])
-            content = sent["content"]
-            self.value = Upload(
-                sent["name"], None if content is None else base64.b64decode(content)
-            )
+            try:
+                self.value = _photo(**json.loads(change["new"]))
+            finally:
+                self._button.value += " "  # drawn anew, it loses the script's "Working…"
+
+
+def _photo(name: str, content: str | None) -> Photo:
+    if content is None:
+        return Photo(name, None, _TOO_LARGE)
+    data = base64.b64decode(content)
+    return read_photo(File(name, len(data), partial(io.BytesIO, data)))
 
 
 def upload(label: str) -> Any:
-    """A control for a photograph of any size. Its value is an `Upload`, or None at first."""
+    """A control for a photograph of any size. Its value is a `Photo`, or None at first."""
     return _Uploader(label)
 
 
-def view(draw: Callable[..., Markup], **controls: Any) -> None:
+def view(draw: Callable[..., str], **controls: Any) -> None:
     """Show `draw(**values)` under its controls, and again whenever one moves."""
 
-    def current() -> Markup:
+    def current() -> str:
         return draw(**{name: control.value for name, control in controls.items()})
 
     def redraw(_: object) -> None:
         try:
-            shown: str = current()
+            shown = current()
         except Exception as error:  # a widget would hide it, and leave the last picture standing
             shown = f"This cannot be shown. {type(error).__name__}: {error}"
         screen.value = str(_HIDE_STILL + block(shown))
@@ -99,8 +114,46 @@ def view(draw: Callable[..., Markup], **controls: Any) -> None:
     reference = {"version_major": 2, "version_minor": 0, "model_id": panel.model_id}
     display({_WIDGET: reference, "text/html": ""}, raw=True)
     caption = "; ".join(f"{c.description}: {_written(c.value)}" for c in settings)
-    shown = figure(f"A still. {caption}." if caption else "A still, with a sample.", still)
+    shown = figure(f"A still. {caption}." if caption else "A still.", paragraphs(still))
     show(html('{}<div class="fp-still">{}</div>', _HIDE_FAILED, shown))
+
+
+def claims(genuine: Floats, impostor: Floats, threshold: float, farthest: float) -> Block:
+    """Histograms of sorted distances up to `farthest`, with the errors at a threshold in orange.
+
+    Matplotlib is too slow for a slider.
+    """
+    picture = _axes(farthest).copy()
+    pen, step = ImageDraw.Draw(picture), _WIDTH / _BINS
+    ends = np.linspace(0, farthest, _BINS + 1)[1:]
+    cut = min(threshold / farthest * _WIDTH, _WIDTH - 1)
+    for distances, floor in zip((genuine, impostor), _FLOORS, strict=True):
+        # Counted claim by claim, since the threshold may divide a bin.
+        within = np.searchsorted(distances, [*ends, threshold], "right")
+        counts = np.diff(within[:-1], prepend=0)
+        accepted = np.diff(np.minimum(within[:-1], within[-1]), prepend=0)
+        errors = counts - accepted if floor == _FLOORS[0] else accepted
+        for heap, colour in ((counts, pictures.BLUE), (errors, pictures.ORANGE)):
+            tops = (floor - 1 - _BAR * heap / max(counts.max(), 1)).tolist()
+            for n in np.flatnonzero(heap).tolist():
+                pen.rectangle((n * step, tops[n], (n + 1) * step - 2, floor), colour)
+        pen.line((cut, floor - _BAR - 4, cut, floor + 4), "black", 3)
+    chart = pictures.tag(picture, "Genuine and impostor distances", lossless=True)
+    return html('<div class="fp-chart" style="max-width:34em">{}</div>', chart)
+
+
+@lru_cache(maxsize=1)
+def _axes(farthest: float) -> Image.Image:
+    picture = Image.new("RGB", (_WIDTH, _FLOORS[1] + 52), "white")
+    pen = ImageDraw.Draw(picture)
+    write = partial(pen.text, fill="black", font=ImageFont.load_default(18))
+    for floor, kind in zip(_FLOORS, ("genuine", "impostor"), strict=True):
+        pen.line((0, floor, _WIDTH, floor), "grey")
+        write((2, floor - _BAR - 6), f"Number of {kind} claims", anchor="ld")
+    for share, anchor in ((0, "la"), (0.5, "ma"), (1, "ra")):
+        write((share * _WIDTH, _FLOORS[1] + 5), words.number(share * farthest), anchor=anchor)
+    write((_WIDTH / 2, _FLOORS[1] + 28), "Distance", anchor="ma")
+    return picture.quantize(16)  # a palette is several times quicker to encode
 
 
 def _written(value: object) -> str:

@@ -27,7 +27,9 @@
 
   const file = input.files[0];
   if (!file) return;
-  const box = input.closest(".fp-upload").querySelector("textarea");
+  const control = input.closest(".fp-upload");
+  control.querySelector("[role=status]").textContent = "Working…"; // until Python has drawn it
+  const box = control.querySelector("textarea");
   box.value = JSON.stringify({ name: file.name, content: await encoded(file).catch(() => null) });
   box.dispatchEvent(new Event("change", { bubbles: true }));
   input.value = ""; // so that the same file can be chosen again

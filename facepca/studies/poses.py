@@ -53,9 +53,8 @@ def split_for_views(
         if not tested.any():
             raise InputError(f"known={known!r} takes every image; leave some to be tested.")
         how = f"as given: {known} for both training and the gallery"
-        return Roles.where((chosen, chosen, tested)).of(
-            faces, "given", how + f", test {test}" * bool(test)
-        )
+        how += f", test {test}" if test else ""
+        return Roles.where((chosen, chosen, tested)).of(faces, "given", how)
     usual = faces.split(train, gallery, test, protocol=protocol, seed=seed)
     given = protocol != "auto" or any(s is not None for s in (train, gallery, test))
     if given or usual.protocol not in ("assignment", "random"):
@@ -65,8 +64,8 @@ def split_for_views(
         how = "by expression: the neutral and happy images train and enrol; the others are tested"
         return Roles.where((plain, plain, ~plain)).of(faces, "expression", how)
     rng = generator(seed)
-    hands = [np.array_split(rng.permutation(group), 2) for group in shots_by_subject(faces)]
-    first, second = zip(*hands, strict=True)
+    halves = [np.array_split(rng.permutation(group), 2) for group in shots_by_subject(faces)]
+    first, second = zip(*halves, strict=True)
     how = (
         f"random, with seed {seed}: half of each subject's images train and enrol; the others "
         "are tested"

@@ -38,6 +38,7 @@ def sent(page, name, content):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
     panel.locator("input[type=file]").set_input_files(file)
     expect(panel).to_contain_text(name)
+    expect(panel).not_to_contain_text("Working…")
     return panel
 
 
@@ -65,6 +66,19 @@ def test_a_slider_changes_the_picture_and_no_still_is_in_sight(running):
     assert picture.get_attribute("src") != before
     assert running.locator(".fp-still").count() == VIEWS
     assert running.locator(".fp-still:visible").count() == 0
+
+
+def test_a_slider_has_room_for_each_of_its_values(running):
+    track = running.locator(".fp-live").first.locator(".slider-container").nth(1)
+    assert track.bounding_box()["width"] > 3 * 159
+
+
+def test_an_upload_says_that_it_is_working(running):
+    panel = running.locator(".fp-live").last
+    # It may last only a moment, so the page notes it as soon as the file is chosen.
+    panel.evaluate("p => p.addEventListener('change', () => p.said ??= p.innerText, {once: true})")
+    sent(running, "first.jpg", portrait())
+    assert "Working…" in panel.evaluate("p => p.said")
 
 
 def test_uploads_above_the_servers_limit_work_or_say_why_not(running):
