@@ -19,6 +19,7 @@ from facepca.methods.windows import SIDE, describe_edges, inner_faces, random_pa
 _FRAMINGS = (0.74, 0.87, 1.02)  # of the head's width: from the inner face to the whole head
 _HEADS = 400  # more add time and nothing else
 _STRIDE = 2
+_OVERLAP = 0.2  # of the smaller window; from here on, only the better of two is kept
 _STEP = 1.15  # from one window size to the next
 
 
@@ -30,7 +31,7 @@ class Detection(NamedTuple):
 
 
 class Scan(NamedTuple):
-    detections: list[Detection]  # best first, without overlaps
+    detections: list[Detection]  # best first; two share under a fifth of the smaller one
     likeness: Floats  # a map: the best of the windows centred near each place, or 0
 
 
@@ -79,7 +80,7 @@ class FaceDetector(BaseEstimator):
         if image.ndim != 2 or min(image.shape) < SIDE:
             raise InputError(f"A photograph must be grey and at least {SIDE}x{SIDE} pixels.")
         windows = np.vstack(list(self._windows(image)))
-        return Scan(_without_overlaps(windows, most), _likeness_map(windows, image.shape))
+        return Scan(_suppress_non_maxima(windows, most), _likeness_map(windows, image.shape))
 
     def _windows(self, image: Singles) -> Iterator[Floats]:
         """Rows of (left, top, side, likeness)."""
@@ -98,16 +99,15 @@ class FaceDetector(BaseEstimator):
             side *= _STEP
 
 
-def _without_overlaps(windows: Floats, most: int) -> list[Detection]:
+def _suppress_non_maxima(windows: Floats, most: int) -> list[Detection]:
     found: list[Detection] = []
     while len(windows) and len(found) < most:
         best = windows[np.argmax(windows[:, 3])]
         found.append(Detection(*best.round(4).tolist()))
         starts, ends = windows[:, :2], windows[:, :2] + windows[:, 2:3]
         shared = np.minimum(ends, best[:2] + best[2]) - np.maximum(starts, best[:2])
-        windows = windows[
-            shared.clip(0).prod(axis=1) < 0.2 * np.minimum(windows[:, 2], best[2]) ** 2
-        ]
+        smaller = np.minimum(windows[:, 2], best[2]) ** 2
+        windows = windows[shared.clip(0).prod(axis=1) < _OVERLAP * smaller]
     return found
 
 

@@ -128,7 +128,7 @@ class StandIns:
 
 
 def _turns(people: Positions, shots: Positions, rng: np.random.Generator) -> Positions:
-    """Each person's shots, dealt into quarters; −1 for a person's only shot."""
+    """Each person's shots, split at random into quarters; −1 for a person's only shot."""
     turns = np.full(len(shots), -1)
     for person in range(people.max() + 1):
         if len(own := np.unique(shots[people == person])) > 1:
@@ -139,7 +139,10 @@ def _turns(people: Positions, shots: Positions, rng: np.random.Generator) -> Pos
 def _measurer(
     recognizer: Any, images: Pixels, people: Positions
 ) -> Callable[[Positions, Positions], Floats]:
-    """A function that learns from and enrols some images, and gives the distances to others."""
+    """A function that learns from and enrols some images, and gives the distances to others.
+
+    `studies.match_each` cannot serve: it refuses a split in which every test image is a stranger's.
+    """
     space = getattr(recognizer, "space", None)
     if not hasattr(space, "describe"):
         return lambda rest, tried: (

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facepca._progress import progress
 from facepca._types import Floats, Pixels, Size
-from facepca.faces import FaceSet, Preparation
+from facepca.faces import FaceSet, ImageSet, Preparation
 from facepca.matching import unit_rows
 from facepca.methods.gabor import gabor_features, to_working_size
 from facepca.photos.cropping import anchors, cut_face, fade
@@ -17,6 +18,7 @@ from facepca.photos.reading import Photo
 from facepca.sources import geometry
 
 _SAMPLE = 40  # gallery images that stand for all
+_SEARCHED = 100  # images of a set whose faces lie in different places
 _BLANK = 0.5  # grey levels of deviation
 
 
@@ -40,12 +42,13 @@ class Framing:
     pattern: Floats | None = None  # its product with the edges of a typical gallery image is 1
 
     @classmethod
-    def of(cls, gallery: FaceSet) -> "Framing":
+    def of(cls, gallery: FaceSet | ImageSet) -> "Framing":
         """The framing of these faces."""
-        size = (gallery.shape[1], gallery.shape[0])
+        images = gallery.images
+        size = (images.shape[2], images.shape[1])
         if gallery.origin.preparation is Preparation.CROPPED:
             return cls(size, anchors(size), faded=True)
-        sample = gallery[:: -(-len(gallery) // _SAMPLE)].images
+        sample = _spaced(images, _SAMPLE)
         edges = _edges(sample)
         mean = edges.mean(axis=0)
         pattern = mean / max(np.median(edges @ mean), 1e-9)
@@ -113,13 +116,25 @@ def is_blank(image: Pixels) -> bool:
     return bool(image[:: max(1, len(image) // 500)].std() < _BLANK)
 
 
-def whole_heads(faces: FaceSet) -> Pixels:
-    """The faces framed as ORL's are. Those that are so already stay as they are."""
+def whole_heads(faces: FaceSet | ImageSet) -> Pixels:
+    """The faces framed as ORL's are. Those that are so already stay as they are.
+
+    Where the faces lie in different places, it gives those that it finds in up to 100 images.
+    """
     framing, usual = Framing.of(faces), Framing.usual(geometry.DEFAULT_FRAME)
     expected = _usual_places(framing.size)
+    if not framing.masked and np.array_equal(framing.places, expected):  # the average is no face
+        searched = progress(_spaced(faces.images, _SEARCHED), "Finding faces")
+        heads = [usual.cut(image, f.points) for image in searched for f in find_faces(image)[:1]]
+        if len(heads) > 1:
+            return np.array(heads)
     if np.abs(framing.places - expected).max() < 0.2 * abs(expected[1] - expected[0]):
         return faces.images
     return np.array([usual.cut(image, framing.places) for image in faces.images])
+
+
+def _spaced(images: Pixels, most: int) -> Pixels:
+    return images[:: -(-len(images) // most)]
 
 
 def _edges(images: Pixels) -> Floats:

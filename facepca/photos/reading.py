@@ -1,15 +1,17 @@
-"""Unlabelled photographs, read one at a time."""
+"""Whole photographs, read one at a time."""
 
 import re
 from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from facepca._progress import progress
 from facepca._types import Pixels
 from facepca.base import InputError
-from facepca.faces import natural_key
+from facepca.faces import FaceSet, Preparation, natural_key
+from facepca.sources.images import listed
+from facepca.sources.labels import AUTO
 from facepca.sources.listing import ARCHIVE_SUFFIXES, File, file_at, list_source
 from facepca.sources.paths import existing_path
 from facepca.sources.pixels import read_image, why_skip
@@ -37,6 +39,18 @@ def read_photos(*sources: object) -> Iterator[Photo]:
             yield from (photo._replace(name=prefix + photo.name) for photo in _read_all(path))
         else:
             yield read_photo(file_at(path, name))
+
+
+def originals(
+    faces: FaceSet, source: Any, shape: Any = None, labels: Any = None
+) -> Iterator[Pixels]:
+    """The images as they were before `crop`. The other arguments are those that loaded them."""
+    if faces.origin.preparation is not Preparation.CROPPED:
+        yield from faces.images
+        return
+    with listed(source, None, shape, labels or AUTO) as listing:
+        files = {file.name: file for file in listing.files}
+        yield from (read_image(files[name]) for name in faces.names.tolist())
 
 
 def _read_all(path: Path) -> Iterator[Photo]:

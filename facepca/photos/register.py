@@ -42,7 +42,7 @@ class Answer(NamedTuple):
     candidates: tuple[Candidate, ...] = ()
     lead: float | None = None
     stranger_chance: float | None = None
-    subject: str | None = None  # None unless the chance is within the false-accept rate
+    subject: str | None = None  # None unless the chance is within the false accept rate
     perhaps: str | None = None  # the nearest person, where the chance just missed it
 
     @property
@@ -96,7 +96,29 @@ class Register:
     ) -> "Register":
         """Train a copy of the recognizer on the gallery, and set its threshold.
 
-        Reference people join a small gallery. Anyone in `unseen` is kept out of them.
+        Parameters
+        ----------
+        recognizer : Recognizer
+            As from `make_recognizer`.
+        gallery : FaceSet
+            The known people, at least two, in images of shape (n, height, width).
+        false_accept_rate : float
+            The share of strangers' faces that may get a name.
+        seed : int
+            For the cross-validation that sets the threshold.
+        unseen : FaceSet, optional
+            Reference people from ORL join a small gallery. Anyone in this set is kept out of them.
+
+        Returns
+        -------
+        Register
+
+        Examples
+        --------
+        >>> gallery = facepca.load_faces(include="s[12]/[1-5].pgm", size="46x56")
+        >>> register = facepca.photos.Register.enroll(facepca.make_recognizer("lbp"), gallery)
+        >>> register.people, register.reference_people
+        (['s1', 's2'], 38)
         """
         rate = check_rate(false_accept_rate)
         require(gallery, 2, 1, "Telling people apart")
@@ -142,10 +164,7 @@ class Register:
     @property
     def look_alikes(self) -> list[str]:
         """The known people who have an image that is as good as another person's."""
-        ordinary = (
-            set(self.stand_ins.people.tolist()) if self.stand_ins else range(len(self.people))
-        )
-        return [person for number, person in enumerate(self.people) if number not in ordinary]
+        return np.delete(self.people, self.stand_ins.people).tolist() if self.stand_ins else []
 
     @property
     def threshold(self) -> float:
@@ -165,27 +184,47 @@ class Register:
         return nearest_per_subject(self.recognizer.distances(images), self.recognizer.subjects_)
 
     def identify(self, photos: Iterable[Photo] | FaceSet) -> list[Answer]:
-        """An answer for each face of each photograph, largest first; or for each of a set's."""
+        """Name each face, or leave it unknown.
+
+        Parameters
+        ----------
+        photos : iterable of Photo, or FaceSet
+            Photographs of any (height, width), as from `read_photos`; or faces of shape
+            (n, height, width) that are framed like the gallery's.
+
+        Returns
+        -------
+        list of Answer
+            One for each face, largest first within a photograph. Its `face` has the gallery's
+            (height, width). A photograph with no face gets one answer, with its `problem`.
+
+        Examples
+        --------
+        >>> faces = facepca.load_faces(include="s[12]/*", size="46x56")
+        >>> register = facepca.photos.Register.enroll(facepca.make_recognizer("lbp"), faces[1:])
+        >>> [answer.candidates[0].subject for answer in register.identify(faces[0])]
+        ['s1']
+        >>> [answer.verdict for answer in register.identify(facepca.photos.samples.photographs())]
+        ['unknown', 'unknown']
+        """
         if isinstance(photos, FaceSet):
             whole = (0, 0, photos.shape[1], photos.shape[0])
             pairs = zip(photos.names.tolist(), photos.images, strict=True)
             cuts = (Cut(name, face, whole) for name, face in pairs)
         else:
             cuts = (cut for photo in photos for cut in self.framing.faces_in(photo))
-        answers: list[Answer] = []
+        answers, known = list[Answer](), len(self.people)
         while batch := list(islice(cuts, _FACES_AT_ONCE)):
-            answers += self._answers(batch)
+            faces = [cut.face for cut in batch if cut.face is not None]
+            columns = iter(self.recognizer.distances(np.array(faces)).T if faces else ())
+            answers += [self._answer(cut, columns, known) for cut in batch]
         return answers
 
-    def _answers(self, cuts: list[Cut]) -> Iterator[Answer]:
-        faces = [cut.face for cut in cuts if cut.face is not None]
-        columns = iter(self.recognizer.distances(np.array(faces)).T if faces else ())
-        known = len(self.people)
-        for cut in cuts:
-            yield Answer(*cut) if cut.face is None else self._answer(cut, next(columns), known)
-
-    def _answer(self, cut: Cut, distances: Floats, known: int) -> Answer:
-        nearest: dict[str, Candidate] = {}
+    def _answer(self, cut: Cut, columns: Iterator[Floats], known: int) -> Answer:
+        """A cut with a face takes the next column of distances."""
+        if cut.face is None:
+            return Answer(*cut)
+        distances, nearest = next(columns), dict[str, Candidate]()
         for position in np.argsort(distances[: len(self.subjects)], kind="stable").tolist():
             subject = str(self.subjects[position])
             nearest.setdefault(subject, Candidate(subject, float(distances[position]), position))

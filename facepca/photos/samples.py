@@ -34,15 +34,8 @@ def foliage() -> NDArray[np.uint8]:
 
 def scenes() -> list[NDArray[np.uint8]]:
     """Pictures with no human face, for a detector to learn from."""
-    pictures = (
-        data.grass(),
-        data.brick(),
-        data.coffee(),
-        data.rocket(),
-        data.page(),
-        data.chelsea(),
-    )
-    return [np.asarray(Image.fromarray(picture).convert("L")) for picture in pictures]
+    readers: Any = (data.grass, data.brick, data.coffee, data.rocket, data.page, data.chelsea)
+    return [np.asarray(Image.fromarray(read()).convert("L")) for read in readers]
 
 
 def faces_and_others() -> tuple[NDArray[Any], NDArray[np.bool_]]:

@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from facepca import FaceSet, InputError, load_faces, make_recognizer, photos
+from facepca.faces import ImageSet, Origin
 from facepca.photos import Photo, Register, samples
 from facepca.photos.deciding import StandIns, leads
+from facepca.photos.reading import originals
 
 
 @pytest.fixture(scope="module")
@@ -231,3 +233,21 @@ def test_sideways_photographs_are_turned(orl, tmp_path, quarters):
     gallery = load_faces(write(tmp_path, files), crop="auto")
     register = Register.enroll(make_recognizer("pixels"), gallery, unseen=orl[:20])
     assert names(register, [upright[0], np.rot90(upright[2], quarters)]) == ["a", "b"]
+
+
+def test_heads_are_found_where_they_lie_in_different_places(orl):
+    own = orl.images[:60:10]
+    scenes = [np.pad(face, [(20, 20), (40 * n, 200 - 40 * n)]) for n, face in enumerate(own)]
+    unlabelled = ImageSet(np.array([*scenes, 0 * scenes[0]]), np.array(list("abcdefg")), Origin())
+    heads = photos.whole_heads(unlabelled)
+    points = np.array([photos.find_faces(head)[0].points for head in heads])
+    assert heads.shape == own.shape
+    assert np.abs(points - [28.5 + 50.5j, 62.5 + 50.5j, 45.5 + 87.5j]).max() < 4
+
+
+def test_the_originals_of_cropped_faces_are_read_again(orl, tmp_path):
+    files = {f"{'aab'[n]}/{n}.pgm": photograph(orl.images[n], n) for n in range(3)}
+    faces = load_faces(write(tmp_path, files), crop=True)[::-2]
+    for name, image in zip(faces.names, originals(faces, tmp_path), strict=True):
+        np.testing.assert_array_equal(image, files[name])
+    np.testing.assert_array_equal(list(originals(orl[:2], None)), orl.images[:2])
