@@ -129,7 +129,7 @@ RECOGNIZERS: dict[str, Method] = {
     ),
     "recommended": Method(
         "recommended",
-        "Gabor magnitudes, whitened by what varies within a subject",
+        "Gabor magnitudes, whitened by the within-subject scatter",
         Recognizer(RecommendedSpace(), "cosine"),
         ("ORL", "Extended Yale B", "LFW", "Caltech Faces"),
     ),

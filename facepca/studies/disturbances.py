@@ -1,4 +1,4 @@
-"""Ways to spoil test images by a known amount, and the real conditions that some data labels."""
+"""Ways to perturb test images by a known amount, and the real conditions that some data labels."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -72,7 +72,7 @@ DISTURBANCES = {
 
 
 def disturb(faces: FaceSet, kind: str, amount: float, seed: int = 0) -> FaceSet:
-    """The faces with one of `DISTURBANCES`. Its side or place is drawn anew for each image."""
+    """The faces with one of `DISTURBANCES`. Its side or position is drawn anew for each image."""
     if kind not in DISTURBANCES:
         raise unknown("disturbance", kind, DISTURBANCES)
     rng, apply = generator(seed), DISTURBANCES[kind].apply
@@ -90,7 +90,7 @@ def cover(faces: FaceSet, region: Region) -> FaceSet:
 
 
 def conditions(faces: FaceSet, most: int = 12) -> Iterator[tuple[str, FaceSet, dict[str, FaceSet]]]:
-    """For each labelled kind: its plainest label in words, those images, and the others."""
+    """For each labelled kind: its reference label in words, those images, and the others."""
     for kind, labels in faces.labels.items():
         sizes = Counter(label for label in labels if label is not None)
         if kind in ("subject", "split") or len(sizes) < 2:

@@ -176,7 +176,7 @@ def test_files_that_hold_no_features(tmp_path):
     np.save(tmp_path / "one.npy", VECTORS)
     np.savez(tmp_path / "two.npz", VECTORS)
     (tmp_path / "cut.npz").write_bytes((tmp_path / "two.npz").read_bytes()[:200])
-    messages = {"one.npy": "not an", "cut.npz": "not an", "two.npz": "called names", "x": "no feat"}
+    messages = {"one.npy": "not an", "cut.npz": "not a", "two.npz": "called names", "x": "is no f"}
     for name, message in messages.items():
         with pytest.raises(InputError, match=message):
             Features.read(tmp_path / name)

@@ -1,0 +1,126 @@
+"""The notebooks `methods` and `robustness`, on small sets."""
+
+import itertools
+import re
+
+import nbformat
+import numpy as np
+import pytest
+from helpers import ROOT, command, distinct_people, encoded, prose, record, write, write_faces
+from scipy.spatial.distance import cdist
+
+import facepca
+from facepca import make_recognizer, studies
+from facepca.methods import line_up
+from facepca.report import words
+
+pytestmark = pytest.mark.slow
+YALE = "centerlight glasses happy leftlight noglasses normal rightlight sad sleepy surprised wink"
+# Two lamps in each subset, near its ends.
+LAMPS = dict(zip([0, 12, 13, 25, 26, 51, 52, 77, 78, 130], "1122334455", strict=True))
+
+
+def yale_b(folder):
+    faces = distinct_people(subjects=3, each=10, spread=130)
+    names = (f"yaleB0{s}/yaleB0{s}_P00A+{a:03}E+00.pgm" for s in "123" for a in LAMPS)
+    return write(folder, dict(zip(names, faces.images, strict=True)))
+
+
+def test_every_usual_method_has_a_section():
+    cells = nbformat.read(ROOT / "notebooks" / "methods.ipynb", 4).cells
+    headed = (cell for cell in cells if cell.source.startswith("### "))
+    tags = {tag for cell in headed for tag in cell.metadata.tags}
+    assert tags == {f"method:{name}" for name in line_up().rivals}
+
+
+def test_random_splits_with_a_refusal_a_twin_and_too_few_subjects_in_one_test(tmp_path):
+    everyone = distinct_people(subjects=12, each=6, spread=90)
+    faces = everyone[(everyone.numbers <= 3) | (np.arange(72) < 24)]
+    command(
+        *("run", "methods", "--data", write_faces(tmp_path / "set", faces), "--out", tmp_path),
+        *("-p", "methods", "eigenfaces,pixels,eigenfaces_euclidean,fisherfaces", "--export"),
+        *("-p", "training_sizes", "1,5", "-p", "repeats", 3, "-p", "baseline", "pixels"),
+    )
+    results, text = record(tmp_path, "methods")["results"], prose(tmp_path, "methods")
+    rows = [row for row in results["methods"] if row["method"] == "eigenfaces"]
+    table = (tmp_path / "methods" / "table-2.csv").read_text("utf-8")
+    for row, n in zip(rows, (1, 5), strict=True):
+        splits = studies.random_splits(faces, n, 3)
+        plain = [studies.match(make_recognizer("eigenfaces"), *one.of(faces)) for one in splits]
+        assert row["correct"] == sum(matches.hits for matches in plain)
+        assert row["n_components"] == len(splits[0].train) - 1
+        assert words.percent(row["accuracy"]) in table
+    assert "second training image" in results["refused"]["fisherfaces"]
+    assert "Why “Fisherfaces” cannot run" in text and "testing 4 of the 12 subjects" in text
+    assert re.findall("For “([^.]+)”: With 4 tested", text) == ["5 training images"]
+    assert "agree everywhere" in text  # all the eigenfaces keep the order of pixel distances
+    assert re.findall("From the basis of “(.+?)”", text) == ["eigenfaces", "Fisherfaces"]
+    figures = {path.name.split("-")[1] for path in (tmp_path / "methods").glob("figure-*")}
+    assert figures == {"1", "2", "3"}
+
+
+def test_yale_b_by_subset_in_one_command(tmp_path):
+    data, out = yale_b(tmp_path / "CroppedYale"), tmp_path / "out"
+    chosen = ("-p", "methods", "eigenfaces,tan_triggs,patches,view_based")
+    command("run", "methods", "robustness", "--data", data, "--out", out, *chosen)
+    faces, subsets = facepca.load_faces(data), np.tile([*LAMPS.values()], 3)
+    known, eigenfaces = faces[subsets == "1"], make_recognizer("eigenfaces")
+    plain = {s: studies.match(eigenfaces, known, known, faces[subsets == s]).hits for s in "2345"}
+    for name in ("methods", "robustness"):
+        rows = record(out, name)["results"]["conditions"]
+        found = {row["tested"]: row["correct"] for row in rows if row["method"] == "eigenfaces"}
+        assert found.pop("together", sum(plain.values())) == sum(plain.values()) and found == plain
+        assert "developed on Extended Yale B" in prose(out, name)
+    rows = record(out, "robustness")["results"]["moderate"]
+    found = {row["tested"]: row["correct"] for row in rows if row["method"] == "eigenfaces"}
+    shifted = studies.disturb(faces[subsets != "1"], "shift", 0.1)
+    assert found["shift 10%"] == studies.match(eigenfaces, known, known, shifted).hits
+    assert 2 * found["together"] == sum(found.values()) - found["clean"]
+    text = prose(out, "robustness")
+    assert f"{words.percent(found['together'] / (5 * 24))} of moderately perturbed" in text
+    assert "12.5°, 25.5°, 51.5°" in text and "no such second condition" not in text
+
+
+def test_one_condition_that_all_share_and_more_test_images_than_are_perturbed(tmp_path):
+    faces = distinct_people(subjects=6, each=70)
+    lines = (f"{n}.pgm,{who},neutral" for n, who in zip(faces.names, faces.subjects, strict=True))
+    data = write_faces(tmp_path / "set", faces)
+    write(data, {"set.csv": "\n".join(["path,subject,mood", *lines])})
+    command(
+        *("run", "robustness", "--data", data / "set.csv", "--out", tmp_path),
+        *("-p", "methods", "pixels", "-p", "protocol", "random:1"),
+    )
+    text = prose(tmp_path, "robustness")
+    assert "400 of the 414 test images" in text
+    assert "no such second condition" in text and "two subjects share" not in text
+
+
+@pytest.mark.parametrize("name", ["methods", "robustness"])
+def test_a_run_in_which_no_method_can_run_stops_with_the_reason(tmp_path, name):
+    data = write_faces(tmp_path / "set", distinct_people(subjects=3, each=2))
+    chosen = ("-p", "methods", "fisherfaces,regularised_fisherfaces")
+    done = command("run", name, "--data", data, "--out", tmp_path, *chosen, status=2)
+    assert "No method can run" in done.stderr and "second training image" in done.stderr
+
+
+def test_belhumeurs_table_in_one_command_with_a_method_and_features_of_ones_own(tmp_path):
+    faces = distinct_people(subjects=4, each=11, spread=200)
+    names = [f"subject0{s}.{kind}" for s, kind in itertools.product("1234", YALE.split())]
+    files = {name: encoded(image, "gif") for name, image in zip(names, faces.images, strict=True)}
+    data, rows = write(tmp_path / "yalefaces", files), faces.images.reshape(44, -1).astype(float)
+    write(tmp_path, {"mine.py": "from sklearn.naive_bayes import GaussianNB\nnb = GaussianNB()"})
+    np.savez(tmp_path / "f.npz", names=names, features=rows - rows.mean(axis=1, keepdims=True))
+    methods = "eigenfaces_euclidean,without_first_three,correlation,linear_subspace,fisherfaces"
+    command(
+        *("run", "methods", "--data", data, "--out", tmp_path / "out"),
+        *("-p", "protocol", "leave-one-out", "-p", "features", tmp_path / "f.npz"),
+        *("-p", "methods", f"{methods},{tmp_path}/mine.py:nb"),
+    )
+    found = {r["method"]: r for r in record(tmp_path / "out", "methods")["results"]["methods"]}
+    assert list(found) == [*methods.split(","), "mine.py:nb", "features"]
+    assert {row["total"] for row in found.values()} == {44}
+    nearest = (cdist(rows, rows, "correlation") + 9 * np.eye(44)).argmin(axis=0)
+    right = (faces.subjects[nearest] == faces.subjects).sum()
+    assert found["correlation"]["correct"] == found["features"]["correct"] == right < 44
+    for kind in ("html", "json"):
+        assert str(tmp_path) not in (tmp_path / "out" / f"methods.{kind}").read_text("utf-8")
