@@ -6,11 +6,15 @@ from . import studies as studies
 from .base import InputError as InputError
 from .eigenfaces import Eigenfaces as Eigenfaces
 from .faces import FaceSet as FaceSet
+from .faces import Preparation as Preparation
 from .matching import Matches as Matches
+from .matching import distances_between as distances_between
 from .matching import identify as identify
+from .matching import subject_means as subject_means
 from .methods import make_recognizer as make_recognizer
 from .notebook.record import read_results as read_results
 from .saving import load as load
 from .saving import save as save
+from .sources.geometry import resample as resample
 from .sources.images import load_images as load_images
 from .sources.loading import load_faces as load_faces

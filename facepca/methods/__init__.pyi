@@ -3,10 +3,12 @@ from .catalog import RECOGNIZERS as RECOGNIZERS
 from .catalog import make_recognizer as make_recognizer
 from .detector import FaceDetector as FaceDetector
 from .features import Features as Features
+from .gabor import to_working_size as to_working_size
 from .lineup import Lineup as Lineup
 from .lineup import line_up as line_up
 from .pixels import RandomProjection as RandomProjection
 from .recognizer import Recognizer as Recognizer
+from .recommended import augmentations as augmentations
 from .regions import FEATURES as FEATURES
 from .regions import WHOLE_FACE as WHOLE_FACE
 from .regions import Region as Region

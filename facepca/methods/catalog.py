@@ -137,7 +137,26 @@ RECOGNIZERS: dict[str, Method] = {
 
 
 def make_recognizer(name: str, **settings: Any) -> Recognizer:
-    """A fresh recognizer. `settings` may give its `metric`, or any parameter of its space."""
+    """Make one of the built-in recognizers.
+
+    Parameters
+    ----------
+    name : str
+        A key of `facepca.methods.RECOGNIZERS`, such as "eigenfaces" or "fisherfaces".
+    **settings
+        Its `metric`, or any parameter of its space, such as `n_components`.
+
+    Returns
+    -------
+    Recognizer
+        Not yet fitted.
+
+    Examples
+    --------
+    >>> recognizer = facepca.make_recognizer("eigenfaces", n_components=20, metric="cosine")
+    >>> recognizer.fit(facepca.load_faces()[:50]).gallery_.shape
+    (50, 20)
+    """
     if not isinstance(name, str) or name not in RECOGNIZERS:
         raise unknown("recognizer", name, RECOGNIZERS)
     recognizer = clone(RECOGNIZERS[name].recognizer)

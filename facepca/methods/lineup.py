@@ -16,6 +16,7 @@ from facepca.faces import FaceSet
 from facepca.methods.adapters import as_recognizer
 from facepca.methods.catalog import RECOGNIZERS, Method
 from facepca.methods.features import Features
+from facepca.sources.paths import scrubbed
 
 # With few images the Mahalanobis distance magnifies noise, and nearly anything would beat it.
 USUAL_BASELINE = "eigenfaces_euclidean"
@@ -134,6 +135,5 @@ def _imported(text: str) -> tuple[str, Any]:
 
 def in_words(error: BaseException) -> str:
     """An error of a user's code for a page: its kind and its message, without any folder."""
-    folders = r"(?<![\w.)\]])(?:[A-Za-z]:|~)?[/\\]+(?=\S)(?:[^/\\'\"\n]+[/\\]+)+"
-    message = " ".join(re.sub(folders, "", str(error)).split())
+    message = " ".join(scrubbed(str(error)).split())
     return message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"

@@ -25,7 +25,7 @@ from facepca.methods.gabor import gabor_features, mirrored, to_working_size
 from facepca.methods.recognizer import labels_for
 
 _IMAGES_AT_ONCE = 200
-_REAL_WEIGHT = 4  # of the scatter among a subject's photographs, against that among versions
+_REAL_WEIGHT = 4  # of the scatter among a subject's photographs, against that among augmentations
 _HALF_TRUST = 20  # the number of repeat photographs at which they get half of that weight
 _TOTAL_WEIGHT = 0.05  # of the scatter among all faces, so that no broad trait decides alone
 
@@ -34,7 +34,7 @@ class RecommendedSpace(DescribedSpace):
     """Vectors in which photographs of one person are close by cosine distance.
 
     What to ignore is learnt from each subject's photographs, and from mirrored, moved and
-    shadowed versions of every image, so one image per subject is enough.
+    shadowed augmentations of every image, so one image per subject is enough.
 
     Parameters
     ----------
@@ -86,16 +86,18 @@ class RecommendedSpace(DescribedSpace):
         return np.hstack([unit_rows(whitened), self.detail_ * described["detail"]])
 
     def transform(self, X: ArrayLike) -> Floats:
-        """As `transform_described(describe(X))`, without the versions that only training needs."""
+        """As `transform_described(describe(X))`, without the training's augmentations."""
         images = self._images(X)
         runs = chunks(len(images), _IMAGES_AT_ONCE)
         described = (self._describe(images[run], altered=False) for run in runs)
         return np.vstack([self.transform_described(part) for part in described])
 
     def _describe(self, images: Pixels, altered: bool = True) -> NDArray[Any]:
-        """Records of `views`, the Gabor features of each version of the image, and `detail`."""
+        """Records of `views`, the Gabor features of each augmentation, and `detail`."""
         small = to_working_size(images)
-        views = np.stack([*map(gabor_features, versions(small) if altered else [small])], axis=1)
+        views = np.stack(
+            [*map(gabor_features, augmentations(small) if altered else [small])], axis=1
+        )
         even = textures.normalize_light(with_area(images, textures.WORKING_AREA))
         detail = unit_rows(even[:, ::2, ::2].reshape(len(images), -1).astype(np.float64))
         fields = [("views", "f4", views.shape[1:]), ("detail", "f4", detail.shape[1:])]
@@ -104,7 +106,7 @@ class RecommendedSpace(DescribedSpace):
         return described
 
 
-def versions(faces: Singles) -> list[Singles]:
+def augmentations(faces: Singles) -> list[Singles]:
     """Working-size faces as they are, half in shadow, turned each way, and nodding each way."""
     width = faces.shape[2]
     shadow = np.where(np.arange(width) < width // 2, 0.4, 1).astype(np.float32)

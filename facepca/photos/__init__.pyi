@@ -1,12 +1,13 @@
 from . import samples as samples
-from .alignment import try_alignment as try_alignment
 from .cropping import anchors as anchors
 from .cropping import cut_face as cut_face
 from .cropping import fade as fade
 from .deciding import leads as leads
 from .finding import find_faces as find_faces
+from .framing import Framing as Framing
 from .framing import whole_heads as whole_heads
 from .reading import Photo as Photo
+from .reading import originals as originals
 from .reading import read_photos as read_photos
 from .register import Answer as Answer
 from .register import Register as Register

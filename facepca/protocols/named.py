@@ -10,7 +10,7 @@ from facepca._selectors import Selector
 from facepca.base import InputError, count, setting, some, unknown
 from facepca.faces import FaceSet
 from facepca.protocols import splits
-from facepca.protocols.splits import Roles, Split, dealt, generator, shots_by_subject
+from facepca.protocols.splits import Roles, Split, generator, shots_by_subject, with_copies
 
 Selectors: TypeAlias = Sequence[Selector | None]  # for training, the gallery and the test
 
@@ -81,7 +81,7 @@ def _random(faces: FaceSet, seed: int) -> _Plan:
         f"random, with seed {seed}: a fifth of each subject's images are tested, and the rest go "
         "half to training and half to the gallery, or to both where a subject has under five"
     )
-    return _Plan("random", how, dealt(faces, zip(*parts, strict=True)), at_random=True)
+    return _Plan("random", how, with_copies(faces, zip(*parts, strict=True)), at_random=True)
 
 
 _FIXED: dict[str, Callable[[FaceSet], _Plan | None]] = {

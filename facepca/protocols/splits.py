@@ -172,7 +172,7 @@ def shots_by_subject(faces: FaceSet, among: Mask | None = None) -> list[Position
     return [group for group in groups if len(group)]
 
 
-def dealt(faces: FaceSet, shots: Iterable[Iterable[Positions]]) -> Roles:
+def with_copies(faces: FaceSet, shots: Iterable[Iterable[Positions]]) -> Roles:
     """Training, gallery and test indices from each role's shots. Copies follow their shot."""
     return Roles.where(np.isin(faces.shots, np.concatenate(list(part))) for part in shots)
 
@@ -240,7 +240,7 @@ def random_splits(faces: FaceSet, per_subject: int, repeats: int, seed: int = 0)
     for _ in range(whole("repeats", repeats)):
         shuffled = [rng.permutation(group) for group in groups]
         known = [own[:per_subject] for own in shuffled]
-        splits.append(dealt(faces, (known, known, [own[per_subject:] for own in shuffled])))
+        splits.append(with_copies(faces, (known, known, [own[per_subject:] for own in shuffled])))
     return splits
 
 

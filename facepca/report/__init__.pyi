@@ -5,12 +5,12 @@ from . import live as live
 from . import pictures as pictures
 from . import words as words
 from .blocks import figure as figure
+from .blocks import over as over
 from .blocks import show as show
 from .blocks import strong as strong
 from .blocks import table as table
 from .blocks import titled as titled
-from .explorer import Explorer as Explorer
 from .run import Run as Run
+from .run import progress as progress
 from .spreadsheet import match_rows as match_rows
 from .spreadsheet import save_csv as save_csv
-from .run import progress as progress

@@ -87,7 +87,7 @@ def _tidied(executed: Any) -> list[Any]:
     cells: list[Any] = []
     for cell in copy.deepcopy(executed.cells):
         tags = cell.metadata.get("tags", [])
-        if "injected-parameters" in tags:
+        if "injected-parameters" in tags or _is_about_others(tags, executed):
             continue
         if cell.cell_type == "code":
             cell.source = without_paths(cell.source)
@@ -98,6 +98,13 @@ def _tidied(executed: Any) -> list[Any]:
                 cell.source = f"{cells.pop().source}\n\n{cell.source}"
         cells.append(cell)
     return cells
+
+
+def _is_about_others(tags: list[str], executed: Any) -> bool:
+    """Whether a cell is tagged `method:NAME`, and only for methods that did not run."""
+    names = {tag.removeprefix("method:") for tag in tags if tag.startswith("method:")}
+    rows = record.attached(executed).get("record", {}).get("results", {}).get("methods", ())
+    return bool(names) and names.isdisjoint(row["method"] for row in rows)
 
 
 def _stills(output: Any, widgets: Mapping[str, Any]) -> Iterator[Any]:

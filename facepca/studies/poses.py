@@ -11,7 +11,14 @@ from facepca._selectors import Selector
 from facepca.base import InputError
 from facepca.faces import FaceSet, natural_key
 from facepca.methods.views import estimate_views
-from facepca.protocols.splits import Roles, Split, dealt, generator, shots_by_subject, supports
+from facepca.protocols.splits import (
+    Roles,
+    Split,
+    generator,
+    shots_by_subject,
+    supports,
+    with_copies,
+)
 
 
 class Views(NamedTuple):
@@ -70,7 +77,7 @@ def split_for_views(
         f"random, with seed {seed}: half of each subject's images train and enrol; the others "
         "are tested"
     )
-    return dealt(faces, (first, first, second)).of(faces, "halves", how)
+    return with_copies(faces, (first, first, second)).of(faces, "halves", how)
 
 
 def view_confusion(test: FaceSet, picked: NDArray[Any]) -> dict[str, dict[str, int]]:

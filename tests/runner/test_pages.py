@@ -5,6 +5,7 @@ import pytest
 from nbformat import v4
 
 from facepca import InputError
+from facepca.notebook.record import MIMETYPE
 from facepca.runner import pages, sweeps
 from facepca.runner.catalog import Notebook
 
@@ -87,3 +88,29 @@ def test_the_values_of_a_sweep():
 def test_an_output_is_shown_or_leaves_a_note(data, noted):
     page = page_of(v4.new_code_cell("x", outputs=[v4.new_output("display_data", data)]))
     assert ("the page cannot show it" in page, "QUJD" in page) == (noted, not noted)
+
+
+def test_a_page_has_its_terms_and_only_the_methods_that_ran():
+    attached = {"record": {"results": {"methods": [{"method": "lbp"}]}}}
+    page = page_of(
+        v4.new_markdown_cell("On the *gallery*.", metadata={"tags": ["method:lbp", "method:ica"]}),
+        v4.new_markdown_cell("Rotations.", metadata={"tags": ["method:ica"]}),
+        v4.new_code_cell("x", outputs=[v4.new_output("display_data", {MIMETYPE: attached})]),
+    )
+    assert "On the" in page and "Rotations" not in page
+    assert re.findall("<dt>(.*?)</dt>", page) == ["Gallery"]
+
+
+def test_one_source_is_one_group_with_the_experiments_first():
+    def entry(checksum):
+        identity = {"images": 6, "subjects": 3, "sha256": checksum * 64}
+        return {"title": "T", "data": "faces", "identity": identity, "location": "here"}
+
+    page = pages.index_page({"experiment_a": entry("1"), "recognize_photos": entry("2")})
+    assert re.findall("<h2>(.*?)</h2>", page) == [
+        "Start here: the three experiments",
+        "Photographs",
+    ]
+    assert (
+        "On faces:" not in page and "as loaded here: 6 images of 3 subjects, checksum 2222" in page
+    )
