@@ -6,6 +6,7 @@ from . import studies as studies
 from .base import InputError as InputError
 from .eigenfaces import Eigenfaces as Eigenfaces
 from .faces import FaceSet as FaceSet
+from .faces import ImageSet as ImageSet
 from .faces import Preparation as Preparation
 from .matching import Matches as Matches
 from .matching import distances_between as distances_between

@@ -30,7 +30,7 @@ def setting(name: str, value: object) -> str:
     text = f'"{text}"' if os.name == "nt" else shlex.quote(text)
     if syntax == "-p":
         return f"-p {name} {text}"
-    return f"--{name}" if value is True else f"--{name} {text}"
+    return f"--{name.replace('_', '-')}" + ("" if value is True else f" {text}")
 
 
 def unknown(kind: str, given: object, known: Iterable[object]) -> InputError:

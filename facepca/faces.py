@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facepca._images import Stack, grey_images
-from facepca._selectors import Selector, select
+from facepca._selectors import Selector, match_glob, select
 from facepca._types import Mask, Positions
 from facepca.base import Displayable, InputError, count, some, unknown
 
@@ -28,6 +28,7 @@ class Preparation(Enum):
     NONE = None
     RESAMPLED = "resampled"
     CROPPED = "cut from photographs by a face detector, and aligned"
+    BOXED = "cut to one fixed box"
     ALIGNED = "aligned by their landmarks, with the background masked"
 
     def __bool__(self) -> bool:
@@ -61,6 +62,24 @@ class ImageSet:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.images, dtype, copy=copy)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of each image."""
+        return self.images.shape[1:]
+
+    @cached_property
+    def sha256(self) -> str:
+        """The checksum of the pixels."""
+        return hashlib.sha256(np.ascontiguousarray(self.images).data).hexdigest()
+
+    def choose(self, globs: Selector, role: str = "the glob") -> Mask:
+        """Which names fit a glob, or any of several; fitting none is an error."""
+        if not (chosen := match_glob(globs, self.names)).any():
+            raise InputError(
+                f"No image fits {role} {globs!r}. Names look like {some(self.names, 3)}."
+            )
+        return chosen
 
     def __repr__(self) -> str:
         return f"ImageSet({self.origin.name!r}: images of shape {self.images.shape})"

@@ -73,6 +73,16 @@ class Scores:
     def interval(self) -> Interval:
         return accuracy_interval(self.correct[self.enrolled], self.subjects[self.enrolled])
 
+    @property
+    def interval_for_these_people(self) -> Interval:
+        """For more images of the same people; `interval` is for new people. One split only."""
+        return accuracy_interval(self.correct[self.enrolled], np.arange(self.total))
+
+    @property
+    def deviation(self) -> float | None:
+        """The standard deviation of the accuracy between splits; None for one split."""
+        return float(self.by_split.std(ddof=1)) if len(self.by_split) > 1 else None
+
     @cached_property
     def by_subject(self) -> dict[Any, float]:
         people, codes = np.unique(self.subjects[self.enrolled], return_inverse=True)

@@ -1,6 +1,7 @@
 """The command that looks at a set, and the options of every command that loads one."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -24,7 +25,23 @@ _OPTIONS = (
         callback=_number_or_file,
         help="A file with a label per image, or the images per subject.",
     ),
+    click.option(
+        "--min-images", type=int, metavar="N", help="Only subjects with N images or more."
+    ),
+    click.option(
+        "--box", metavar="L,T,W,H", help="Cut one fixed box; also written --crop L,T,W,H."
+    ),
 )
+
+
+class Loading(click.Command):
+    """`--crop` is a flag, and takes what follows it only if that is a box."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        line = re.sub(r"(?<![^\0])--crop([=\0]\d+, ?\d)", r"--box\1", "\0".join(args))
+        rest = super().parse_args(ctx, line.split("\0") if args else [])
+        ctx.params["crop"] = ctx.params.pop("box", None) or ctx.params.get("crop")
+        return rest
 
 
 def loading_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -34,7 +51,7 @@ def loading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-@click.command()
+@click.command(cls=Loading)
 @click.argument("source")
 @loading_options
 @click.option("--crop", is_flag=True, help="Cut the face out of each photograph.")

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from facepca.base import InputError, check_rate, count, some, whole
-from facepca.cli.data import loading_options
+from facepca.cli.data import Loading, loading_options
 
 
-@click.command()
+@click.command(cls=Loading)
 @click.argument("source")
 @click.option("--out", type=Path, metavar="FILE", required=True, help="Where to save the model.")
 @click.option("--method", metavar="NAME", default="recommended", help="A recognizer [recommended].")

@@ -9,7 +9,7 @@ from scipy import linalg
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from facepca._types import Floats, Positions
-from facepca.base import InputError
+from facepca.base import InputError, whole
 from facepca.eigenfaces import Eigenfaces
 from facepca.matching import subject_means, unit_rows
 from facepca.methods.space import LinearSpace
@@ -33,17 +33,31 @@ class _Discriminants(LinearSpace):
 
 
 class Fisherfaces(_Discriminants):
-    """PCA to M − c dimensions, then the c − 1 discriminants, each of length 1."""
+    """PCA to `pca_components` dimensions, then `n_components` discriminants, each of length 1.
+
+    None gives the classic sizes, M − c and c − 1, which are also the most that there can be.
+    """
+
+    n_components: int | None = None  # these stand in where a saved model lacks them
+    pca_components: int | None = None
+
+    def __init__(self, n_components: int | None = None, pca_components: int | None = None) -> None:
+        self.n_components = n_components
+        self.pca_components = pca_components
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        coefficients, codes = self._reduce(X, y, np.size(y) - len(np.unique(y)))
+        most = np.size(y) - len(np.unique(y))
+        coefficients, codes = self._reduce(X, y, self._size("pca_components", most))
         with warnings.catch_warnings():
             # A subject with one image adds nothing to the within-class scatter, which is right.
             warnings.filterwarnings("ignore", "Only one sample|The number of unique classes")
             lda = LinearDiscriminantAnalysis().fit(coefficients, codes)
         # Left whitened by the nearly singular within-class scatter, they would magnify noise.
-        self.weights_ = unit_rows(lda.scalings_.T[: codes.max()])
+        self.weights_ = unit_rows(lda.scalings_.T[: self._size("n_components", codes.max())])
         return self
+
+    def _size(self, name: str, most: int) -> int:
+        return most if getattr(self, name) is None else min(whole(name, getattr(self, name)), most)
 
 
 class RegularisedFisherfaces(_Discriminants):

@@ -14,21 +14,25 @@ from facepca.base import InputError, unknown
 
 PATHS = ("data", "photos", "features")  # always text, whatever they look like
 METHODS = ("method", "methods", "baseline")  # these may name an object in a file: mine.py:model
-LOADING = ("data", "include", "pattern", "size", "crop", "shape", "labels")
+FILES = ("rebuild", "pairs")  # lists that may hold paths
+LOADING = ("data", "include", "pattern", "size", "crop", "shape", "labels", "min_images")
 INJECTED = "# Parameters\n"  # how papermill starts the cell of given values
 
 # A name has one meaning in all notebooks. The example gives its type, where a default may be None.
 _EXAMPLES: dict[str, Any] = {
-    **dict.fromkeys(("include", "pattern", "size", "shape", "labels", "standardize"), None),
+    **dict.fromkeys(
+        ("include", "pattern", "size", "shape", "labels", "standardize", "hold_out", "group_by"),
+        None,
+    ),
     **dict.fromkeys(("train", "gallery", "test", "known", "protocol", "metric"), None),
     **dict.fromkeys(("second_train", "second_gallery", "second_test"), None),
     **dict.fromkeys(("method", "baseline", *PATHS), None),
     **dict.fromkeys(("n_components", "repeats", "seed", "max_rank", "false_accept_rate"), 1),
-    **dict.fromkeys(("train_per_subject", "train_subjects"), 1),
+    **dict.fromkeys(("train_per_subject", "train_subjects", "n_shown", "min_images"), 1),
     **dict.fromkeys(("component_counts", "training_sizes"), (1,)),
     **dict.fromkeys(("same_gallery_sizes", "other_gallery_sizes"), (1,)),
-    "methods": ("",),
-    "crop": False,
+    **dict.fromkeys(("methods", *FILES), ("",)),
+    **dict.fromkeys(("crop", "colour"), False),
 }
 _PLAIN = (type(None), bool, int, float, str, PurePath, list, tuple, range)
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -122,6 +126,8 @@ def coerce(name: str, value: Any, default: Any = None) -> Any:
     """The value in the type of its name, or else of its default. Command lines give only text."""
     if name in PATHS:
         return _path(name, value)
+    if name == "crop" and re.search(r"\d[\s,;]+\d|auto", str(value)):
+        return value  # for the loader to read
     if name not in _EXAMPLES:
         return _like(name, value, default)
     if value is None or (isinstance(value, str) and value.lower() in ("none", "null")):
@@ -155,7 +161,7 @@ def without_folders(name: str, value: Any) -> Any:
     """A parameter as a report shows it: paths, which may name the user, cut to a base name."""
     if isinstance(value, list | tuple):
         return [without_folders(name, item) for item in value]
-    if not isinstance(value, str | PurePath) or name in ("pattern", "include"):
+    if not isinstance(value, str | PurePath) or name in ("pattern", "include", "hold_out"):
         return value
     if name in PATHS:
         return os.path.basename(os.path.abspath(os.path.expanduser(value)))
@@ -171,7 +177,7 @@ def is_absolute(text: str) -> bool:
 def _items(name: str, value: Any, default: list[Any] | tuple[Any, ...]) -> list[Any]:
     if isinstance(value, str):
         parsed = _literal(value)
-        between = r"\s*[,;]\s*" if name in METHODS else r"[,;\s]+"  # a path may hold spaces
+        between = r"\s*[,;]\s*" if name in METHODS + FILES else r"[,;\s]+"  # a path may hold spaces
         words = [word for word in re.split(between, value.strip("[]() ")) if word]
         value = parsed if isinstance(parsed, list | tuple) else words
     if isinstance(value, Mapping):

@@ -91,6 +91,25 @@ _FIXED: dict[str, Callable[[FaceSet], _Plan | None]] = {
 }
 
 
+def training_size(protocol: Any) -> float | None:
+    """The number or the fraction in random:5 or random:0.7; None for any other protocol."""
+    found = re.fullmatch(r"random:\s*(?:(\d{1,9})|(0?\.\d+))", str(protocol))
+    return found and (int(found[1]) if found[1] else float(found[2]))
+
+
+def is_cross_validation(protocol: Any) -> bool:
+    return protocol == LEAVE_ONE_OUT or bool(re.fullmatch(r"\d{1,9}-fold", str(protocol)))
+
+
+def cross_validation(faces: FaceSet, protocol: str, seed: int = 0) -> list[Roles]:
+    """The folds of "5-fold", with any number, or of "leave-one-out"."""
+    if not is_cross_validation(protocol):
+        raise unknown("cross-validation", protocol, ["5-fold", LEAVE_ONE_OUT])
+    if protocol == LEAVE_ONE_OUT:
+        return splits.leave_one_out(faces)
+    return splits.k_folds(faces, int(protocol.removesuffix("-fold")), seed)
+
+
 def _plan(faces: FaceSet, protocol: Any, seed: int) -> _Plan:
     if protocol == "auto":
         own = _own(faces)
@@ -102,20 +121,24 @@ def _plan(faces: FaceSet, protocol: Any, seed: int) -> _Plan:
         return fitting._replace(how=fitting.how + remark)
     if protocol == "random":
         return _random(faces, seed)
-    if found := re.fullmatch(r"random:\s*(\d{1,9})", str(protocol)):
-        each = int(found[1])
+    if each := training_size(protocol):
+        share = (
+            count(each, "image") if isinstance(each, int) else f"{100 * each:.4g}% of the images"
+        )
         how = (
-            f"random, with seed {seed}: {count(each, 'image')} of each subject for both training "
-            "and the gallery, and the others for the test"
+            f"random, with seed {seed}: {share} of each subject for both training and the gallery, "
+            "and the others for the test"
         )
         return _Plan(f"random:{each}", how, splits.random_splits(faces, each, 1, seed)[0], True)
-    if protocol == LEAVE_ONE_OUT:
+    if is_cross_validation(protocol):
         raise InputError(
-            "leave-one-out makes a split per image, and this needs one split. The notebooks "
-            "methods and evaluation take it, and so does studies.leave_one_out."
+            f"{protocol} makes several splits, and this needs one. The notebooks methods and "
+            "evaluation take it, and so does studies.cross_validation."
         )
     if str(protocol) not in _FIXED:
-        raise unknown("protocol", protocol, ["auto", *_FIXED, "random", "random:N", LEAVE_ONE_OUT])
+        raise unknown(
+            "protocol", protocol, ["auto", *_FIXED, "random", "random:N", "5-fold", LEAVE_ONE_OUT]
+        )
     if not (plan := _FIXED[protocol](faces)):
         raise InputError(
             f"The protocol {protocol} does not fit {faces.origin.name}, which lacks its labels. "

@@ -7,7 +7,7 @@ from facepca._selectors import Selector
 from facepca.base import InputError, setting, whole
 from facepca.faces import FaceSet
 from facepca.protocols import splits
-from facepca.protocols.named import LEAVE_ONE_OUT
+from facepca.protocols.named import cross_validation, is_cross_validation, training_size
 from facepca.protocols.splits import Roles, Split
 
 USUAL_SIZES = (1, 2, 5)
@@ -38,15 +38,16 @@ def plan_tests(
             "training_sizes draws its own random splits, so it cannot go with a protocol or with "
             "train, gallery or test. Leave out one or the other."
         )
-    if protocol == LEAVE_ONE_OUT:
+    if is_cross_validation(protocol):
         faces = faces.split(*selectors, seed=seed).used if selected else faces
-        return faces, {protocol: splits.leave_one_out(faces)}, None
+        return faces, {protocol: cross_validation(faces, protocol, seed)}, None
     repeats = splits.repeats_for(faces, repeats, most=10, least=2)
     if sizes is None:
         split = faces.split(*selectors, protocol=protocol, seed=seed)
-        if split.protocol.startswith("random:"):
-            sizes = [int(split.protocol.partition(":")[2])]
-        elif protocol == "auto" and not selected and split.protocol in ("assignment", "random"):
+        if each := training_size(split.protocol):
+            test = each if isinstance(each, int) else split.protocol
+            return faces, {test: splits.random_splits(faces, each, repeats, seed)}, None
+        if protocol == "auto" and not selected and split.protocol in ("assignment", "random"):
             testable = sum(len(group) > 1 for group in splits.shots_by_subject(faces))
             enough = max(2, (testable + 1) // 2)
             sizes = [n for n in USUAL_SIZES if splits.supports(faces, enough, n + 1)]

@@ -3,6 +3,7 @@
 A shot is an image with its copies. Random splits assign whole shots, so copies share their role.
 """
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -211,14 +212,15 @@ def repeats_for(faces: FaceSet, repeats: int | None, most: int, least: int) -> i
     return int(np.clip(most * (500 / len(faces)) ** 2, least, most))
 
 
-def random_splits(faces: FaceSet, per_subject: int, repeats: int, seed: int = 0) -> list[Roles]:
+def random_splits(faces: FaceSet, per_subject: float, repeats: int, seed: int = 0) -> list[Roles]:
     """Draw splits in which so many images of each subject train and are the gallery.
 
     Parameters
     ----------
     faces : FaceSet
-    per_subject : int
-        Training images per subject. All the others are tested.
+    per_subject : int or float
+        Training images per subject, or a fraction of each subject's: at least one image, and
+        never all of several. The others are tested.
     repeats : int
         The number of splits.
     seed : int
@@ -234,13 +236,16 @@ def random_splits(faces: FaceSet, per_subject: int, repeats: int, seed: int = 0)
     >>> first.train.shape, first.test.shape
     ((120,), (280,))
     """
-    per_subject = whole("The number of training images per subject", per_subject)
-    require(faces, 2, per_subject + 1, f"Training on {count(per_subject, 'image')} per subject")
+    fraction = isinstance(per_subject, float) and 0 < per_subject < 1
+    least = 1 if fraction else whole("The number of training images per subject", per_subject)
+    require(faces, 2, least + 1, f"Training on {count(least, 'image')} per subject")
     rng, groups, splits = generator(seed), shots_by_subject(faces), []
+    shares = (max(1, min(int(per_subject * len(own) + 0.5), len(own) - 1)) for own in groups)
+    sizes = list(shares) if fraction else [least] * len(groups)
     for _ in range(whole("repeats", repeats)):
-        shuffled = [rng.permutation(group) for group in groups]
-        known = [own[:per_subject] for own in shuffled]
-        splits.append(with_copies(faces, (known, known, [own[per_subject:] for own in shuffled])))
+        parts = (np.split(rng.permutation(own), [n]) for own, n in zip(groups, sizes, strict=True))
+        known, tested = zip(*parts, strict=True)
+        splits.append(with_copies(faces, (known, known, tested)))
     return splits
 
 
@@ -326,6 +331,21 @@ def leave_one_out(faces: FaceSet) -> list[Roles]:
         return [_all_but(faces, one) for one in np.concatenate(groups)[:, None]]
     places = range(max(map(len, groups)))
     return [_all_but(faces, np.array([g[i] for g in groups if i < len(g)])) for i in places]
+
+
+def k_folds(faces: FaceSet, folds: int, seed: int = 0) -> list[Roles]:
+    """Stratified folds: each is tested once, and the others train and are the gallery.
+
+    Copies stay in one fold. A subject's only image is never tested.
+    """
+    from sklearn.model_selection import StratifiedKFold  # slow to import
+
+    require(faces, 2, whole("The number of folds", folds, 2), f"{folds}-fold cross-validation")
+    shots = np.concatenate([group for group in shots_by_subject(faces) if len(group) > 1])
+    splitter = StratifiedKFold(folds, shuffle=True, random_state=whole("seed", seed, 0))
+    with warnings.catch_warnings(action="ignore"):  # of subjects with fewer images than folds
+        tests = [shots[test] for _, test in splitter.split(shots, faces.subjects[shots])]
+    return [_all_but(faces, np.sort(test)) for test in tests]
 
 
 def _all_but(faces: FaceSet, test: Positions) -> Roles:

@@ -3,7 +3,7 @@
 Layout is in `style` attributes, since JupyterLab drops the stylesheet of an untrusted notebook.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from IPython.display import display
 from markupsafe import Markup
 
 from facepca.report import export
-from facepca.report.export import Asset
+from facepca.report.export import Asset, Cell
 
 
 class Block(Markup):
@@ -20,6 +20,7 @@ class Block(Markup):
 
     assets: tuple[Asset, ...] = ()
     text: str | None = None  # how it reads in an exported table
+    numbers: Mapping[str, float] | None = None
 
     def _ipython_display_(self) -> None:
         show(self)
@@ -87,7 +88,9 @@ def table(
         return html("<tr>" + "".join(f"{start}>{{}}</{tag}>" for start in each) + "</tr>", *cells)
 
     rows = list(rows)
-    plain = [[_text(cell) for cell in cells] for cells in (header, *rows)]
+    plain = [
+        [Cell(_text(c), getattr(c, "numbers", None)) for c in cells] for cells in (header, *rows)
+    ]
     return html(
         '<div class="fp-table"><p class="fp-caption">{}</p><div class="fp-scroll" tabindex="0">'
         "<table><thead>{}</thead><tbody>{}</tbody></table></div></div>",
@@ -98,10 +101,10 @@ def table(
     )
 
 
-def over(main: object, note: object) -> Block:
-    """A figure with a smaller one, such as its interval, beneath it."""
-    cell = html("{}<br><small>{}</small>", main, note)
-    cell.text = f"{_text(main)} ({_text(note)})"
+def over(main: object, note: object, numbers: Mapping[str, float] | None = None) -> Block:
+    """A figure with a smaller one beneath it. `numbers` are its columns in an exported CSV."""
+    cell = html("{}<br><small>{}</small>", main, note) if note else html("{}", main)
+    cell.text, cell.numbers = f"{_text(main)} ({_text(note)})" if note else _text(main), numbers
     return cell
 
 

@@ -3,7 +3,8 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -20,6 +21,11 @@ class Asset(NamedTuple):
     uri: str | None = None  # as the page shows it
 
 
+class Cell(NamedTuple):
+    text: str
+    numbers: Mapping[str, float] | None = None  # by the end of their columns' names
+
+
 def save(assets: Iterable[Asset]) -> None:
     """Write the files, if `facepca run --export` has named a folder for them."""
     if not (folder := os.environ.get(EXPORT)):
@@ -30,8 +36,10 @@ def save(assets: Iterable[Asset]) -> None:
             _numbers["chart"] = _numbers["picture"] = 0
         elif kind == "table":
             stem, (rows, words) = f"table-{_numbers[kind]}", content
-            Path(folder, f"{stem}.csv").write_bytes(as_csv(rows).encode())
-            Path(folder, f"{stem}.tex").write_bytes(as_latex(title, rows, words).encode())
+            Path(folder, f"{stem}.csv").write_bytes(as_csv(_in_columns(rows, words)).encode())
+            Path(folder, f"{stem}.tex").write_bytes(
+                as_latex(title, [[c.text for c in row] for row in rows], words).encode()
+            )
         else:
             words = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:60].strip("-")
             stem = f"figure-{_numbers['figure']}-{_numbers[kind]}-{words}".strip("-")
@@ -39,6 +47,25 @@ def save(assets: Iterable[Asset]) -> None:
                 content(Path(folder, f"{stem}.pdf"))
             else:
                 content.save(Path(folder, f"{stem}.png"))
+
+
+def _in_columns(table: Sequence[Sequence[Cell]], words: int) -> list[list[Any]]:
+    """The table with each number in a column of its own."""
+    columns: list[list[Any]] = []
+    for place, (header, *cells) in enumerate(zip_longest(*table, fillvalue=Cell(""))):
+        each = [{"": cell.text} if place < words else _numbers_in(cell) for cell in cells]
+        for end in dict.fromkeys(end for own in each for end in own) or [""]:
+            columns.append([f"{header.text} {end}".strip(), *(own.get(end) for own in each)])
+    return list(map(list, zip(*columns, strict=True)))
+
+
+def _numbers_in(cell: Cell) -> Mapping[str, Any]:
+    text = cell.text.replace("−", "-").replace(",", "")
+    if not (found := re.fullmatch(r"([-+]?\d+(?:\.\d+)?)(%)?(?: (of|to) (\d+))?", text)):
+        return cell.numbers or ({"note": cell.text} if cell.text.strip("–—") else {})
+    rest = {found[3]: int(found[4])} if found[3] else {}
+    number = float(found[1]) if "." in found[1] else int(found[1])
+    return cell.numbers or {"(%)" if found[2] else "": number} | rest
 
 
 def as_latex(caption: str, rows: Sequence[Sequence[str]], words: int) -> str:

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from facepca._progress import progress as progress
 from facepca.base import InputError, check_rate, whole
-from facepca.faces import FaceSet
+from facepca.faces import FaceSet, ImageSet
 from facepca.notebook import parameters, record
 from facepca.protocols.splits import Split
 from facepca.report import words
@@ -39,7 +39,7 @@ class Run:
     def __init__(self, namespace: MutableMapping[str, Any]) -> None:
         self._started, self._finished = time.perf_counter(), False
         self._namespace, self._used = namespace, dict.fromkeys(parameters.defined(namespace))
-        self._faces: FaceSet | None = None
+        self._faces: FaceSet | ImageSet | None = None
         self._top = DisplayHandle()
         self._top.display(
             _finding("The finding appears here once the last cell has run."), **_FINDING
@@ -54,7 +54,7 @@ class Run:
         whole("seed", self._used.get("seed", 0), 0)
         check_rate(self._used.get("false_accept_rate", 0.01))
 
-    def describe(self, faces: FaceSet) -> None:
+    def describe(self, faces: FaceSet | ImageSet) -> None:
         """Say what the loader understood, and note the data for the record."""
         self._faces = faces
         show(" ".join(in_words(account(faces))))
@@ -134,7 +134,6 @@ def _about(entry: Mapping[str, Any]) -> Block:
         items["SHA-256 of the labels"] = data["labels_sha256"]
     items["Parameters"] = ", ".join(f"{k}={v!r}" for k, v in entry["parameters"].items())
     items["Versions"] = ", ".join(f"{k} {v}" for k, v in entry["versions"].items())
-    if entry["commit"]:
-        items["Commit of facepca"] = entry["commit"]
-    rows = (html("<dt>{}</dt><dd>{}</dd>", *item) for item in items.items())
+    items["Commit of facepca"] = entry["commit"]
+    rows = (html("<dt>{}</dt><dd>{}</dd>", *item) for item in items.items() if item[1])
     return html('<dl class="fp-about">{}</dl>', joined(rows))

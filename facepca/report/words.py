@@ -136,13 +136,32 @@ def sentences(*parts: str) -> str:
 
 def accuracy_cell(result: Scores) -> Block:
     """For a table: the accuracy over its interval."""
-    return over(percent(result.accuracy), "–".join(rounded(100 * end) for end in result.interval))
+    return rate_cell(result.accuracy, result.interval)
+
+
+def rate_cell(rate: float, interval: Sequence[float]) -> Block:
+    """For a table: any rate over its interval."""
+    note = "–".join(rounded(100 * end) for end in interval)
+    return over(percent(rate), note, _in_percent(rate, low=interval[0], high=interval[1]))
+
+
+def mean_cell(mean: float, deviation: float) -> Block:
+    """For a table: a mean rate ± its standard deviation or error, as papers print it."""
+    text = f"{rounded(100 * mean)} ± {rounded(100 * deviation)}%"
+    return over(text, None, _in_percent(mean, deviation=deviation))
 
 
 def difference_cell(comparison: Comparison) -> Block:
     """For a table: the difference in points over its interval."""
     note = "agree everywhere" if comparison.agree else point_span(comparison.interval)
-    return over(points(comparison.difference), note)
+    low, high = comparison.interval
+    return over(
+        points(comparison.difference), note, _in_percent(comparison.difference, low=low, high=high)
+    )
+
+
+def _in_percent(main: float, **others: float) -> dict[str, float]:
+    return {name: 100 * value for name, value in {"(%)": main, **others}.items()}
 
 
 def of_split(faces: FaceSet, split: Split) -> str:

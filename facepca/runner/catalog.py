@@ -12,7 +12,7 @@ import nbformat
 
 from facepca._extras import cascade_file
 from facepca.base import InputError, unknown
-from facepca.notebook.parameters import METHODS, PATHS, Parameter, coerce, declared, is_usual
+from facepca.notebook.parameters import FILES, METHODS, PATHS, Parameter, coerce, declared, is_usual
 from facepca.sources.paths import existing_path
 
 _PACKAGE = Path(__file__).parent.parent
@@ -167,5 +167,5 @@ def _from_here(name: str, value: Any) -> Any:
         file, _, inside = value.rpartition(":")
         return f"{existing_path(file)}:{inside}"
     # A parameter of the user's own is taken for a path if it looks like one and is one.
-    may = name == "labels" or (not is_usual(name) and re.search(r"[/\\]|\w\.\w", value))
+    may = name in ("labels", *FILES) or (not is_usual(name) and re.search(r"[/\\]|\w\.\w", value))
     return str(existing_path(value)) if name in PATHS or (may and os.path.exists(value)) else value

@@ -26,6 +26,28 @@ def parse_size(size: str | Sequence[int], name: str = "size") -> Size:
     return width, height
 
 
+def parse_box(crop: Any) -> tuple[int, ...] | None:
+    """'78,70,94,125' as left, top, width and height; None for True, False and "auto"."""
+    if isinstance(crop, bool | np.bool_) or str(crop) == "auto":
+        return None
+    found = re.fullmatch(r"[\s(\[]*" + r"[\s,;]+".join([r"(\d{1,9})"] * 4) + r"[\s)\]]*", str(crop))
+    if not found or 0 in (box := tuple(map(int, found.groups())))[2:]:
+        raise InputError(
+            "crop must be True, False, or a box as left, top, width and height, such as "
+            f"78,70,94,125; not {crop!r}."
+        )
+    return box
+
+
+def boxed(image: NDArray[Any], box: Sequence[int]) -> NDArray[Any]:
+    left, top, width, height = box
+    if left + width > image.shape[1] or top + height > len(image):
+        raise InputError(
+            f"the box of crop reaches outside its {image.shape[1]}x{len(image)} pixels"
+        )
+    return image[top : top + height, left : left + width]
+
+
 def resample(image: NDArray[Any], size: Size) -> NDArray[Any]:
     """Scale the image to cover the frame, and trim what sticks out equally from both sides."""
     if image.shape[::-1] == size:

@@ -14,7 +14,7 @@ from facepca.faces import ImageSet, Origin, natural_key
 from facepca.sources import orl
 from facepca.sources.arrays import arrays_at
 from facepca.sources.layouts import array_listing
-from facepca.sources.listing import ARCHIVE_SUFFIXES, Listing, list_source, unwrapped
+from facepca.sources.listing import ARCHIVE_SUFFIXES, Listing, file_at, list_source, unwrapped
 from facepca.sources.manifest import MANIFEST_SUFFIXES, read_manifest
 from facepca.sources.paths import existing_path, location, source_name
 from facepca.sources.pixels import why_skip
@@ -97,6 +97,8 @@ def _opened(path: Path | None, shape: Any, labels: Any) -> Iterator[Listing]:
     elif path.is_dir() or name.endswith(ARCHIVE_SUFFIXES):
         with list_source(path) as listing:
             yield _images_in(listing, source_name(path))
+    elif not why_skip(file := file_at(path, path.name)):
+        yield Listing([file], [])
     else:
         raise InputError(
             f"{path.name} is not a set of faces. Give a folder, a .zip or .tar.gz archive, "

@@ -1,6 +1,7 @@
 """`load_faces`: a source's images, and then whom each one shows."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facepca.base import InputError
+from facepca.base import InputError, whole
 from facepca.faces import FaceSet, natural_key, positions, subject_names
 from facepca.sources import naming
 from facepca.sources.images import listed
@@ -28,6 +29,7 @@ def load_faces(
     crop: bool | str = False,
     shape: str | Sequence[int] | None = None,
     labels: int | str | os.PathLike[str] | None = None,
+    min_images: int | None = None,
 ) -> FaceSet:
     """Load labelled faces; with no source, the 400 ORL faces.
 
@@ -41,12 +43,15 @@ def load_faces(
         A regular expression on names, with the group `subject`. Other named groups are labels.
     size : str or (int, int), optional
         Resample to this width and height, such as "92x112".
-    crop : bool or "auto"
+    crop : bool, "auto" or str
         Find the face in each photograph and cut it out; "auto" does so if they are photographs.
+        Or cut one fixed box from all, given as "left,top,width,height".
     shape : str or (int, int), optional
         The width and height of an array file's images, where it does not show them.
     labels : int or path, optional
         The number of consecutive images per subject, or a file with a label for each image.
+    min_images : int, optional
+        Keep only the subjects who have so many files. The others' are not even read.
 
     Returns
     -------
@@ -61,6 +66,8 @@ def load_faces(
     with listed(source, include, shape, AUTO if labels is None else labels) as listing:
         named = _named(listing, pattern, labels)
         naming.check_spellings(named.fields)
+        if min_images is not None:
+            named = _with_enough(named, whole("min_images", min_images))
         numbers, numbering = number_images(named.fields, named.numbered)
         listing.skipped.extend(named.skipped)
         subjects = [str(named.fields[name]["subject"]) for name in numbers]
@@ -81,6 +88,15 @@ def load_faces(
         conditions={kind: column(kind) for kind in kinds},
         origin=replace(loaded.origin, scheme=named.title, numbering=numbering),
     )
+
+
+def _with_enough(named: naming.Naming, least: int) -> naming.Naming:
+    sizes = Counter(found["subject"] for found in named.fields.values())
+    kept = {name: found for name, found in named.fields.items() if sizes[found["subject"]] >= least}
+    if not kept:
+        raise InputError(f"min_images is {least}, and no subject has over {max(sizes.values())}.")
+    few = [(n, f"its subject has under {least} images") for n in named.fields if n not in kept]
+    return named._replace(fields=kept, skipped=named.skipped + few)
 
 
 def _named(listing: Listing, pattern: str | None, labels: Any) -> naming.Naming:

@@ -30,8 +30,7 @@ def stack(
     colour: bool = False,
 ) -> ImageSet:
     """The files with these names, in this order and in one frame. `subjects` guide `crop`."""
-    if not isinstance(crop, bool | np.bool_) and crop != "auto":
-        raise InputError(f"crop must be True or False, not {crop!r}.")
+    box = geometry.parse_box(crop)
     size, marks = size if size is None else geometry.parse_size(size), listing.landmarks
     places = {name: place for place, name in enumerate(names)}
     files = [file for file in listing.files if file.name in places]  # the quickest order to read
@@ -39,7 +38,9 @@ def stack(
     if crop == "auto":
         crop = not (size or marks) and _are_photographs(probes)
     preparation = Preparation.RESAMPLED if size else Preparation.NONE
-    if crop or marks:
+    if box and not marks:
+        preparation, size = Preparation.BOXED, size or (box[2], box[3])
+    elif crop or marks:
         preparation = Preparation.ALIGNED if marks else Preparation.CROPPED
         size = size or geometry.DEFAULT_FRAME
     width, height = frame = size or _only_size(probes)
@@ -54,7 +55,7 @@ def stack(
 
         faces = cut_faces(pictures, [subjects[places[file.name]] for file in files], frame)
     elif size:
-        faces = map(partial(_framed, size, marks), files, pictures)
+        faces = map(partial(_framed, size, box, marks), files, pictures)
 
     try:
         images = np.zeros((len(files), height, width, 3)[: 3 + colour], np.uint8)
@@ -87,11 +88,13 @@ def stack(
     return ImageSet(images[found] if faceless else images, np.array(names)[found], origin)
 
 
-def _framed(size: Size, landmarks: Mapping[str, Any], file: File, image: Pixels) -> Pixels:
+def _framed(
+    size: Size, box: Any, landmarks: Mapping[str, Any], file: File, image: Pixels
+) -> Pixels:
     with blame(file):
         if landmarks:
             return by_channel(geometry.align, image, landmarks[file.name], size)
-        return by_channel(geometry.resample, image, size)
+        return by_channel(geometry.resample, geometry.boxed(image, box) if box else image, size)
 
 
 def _survey(files: Sequence[File], cut: bool) -> list[Probe]:

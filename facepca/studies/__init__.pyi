@@ -1,8 +1,10 @@
 from ._splits import Roles as Roles
 from ._splits import Split as Split
 from ._splits import by_label as by_label
+from ._splits import cross_validation as cross_validation
 from ._splits import draw_subjects as draw_subjects
 from ._splits import duplicates_in as duplicates_in
+from ._splits import is_cross_validation as is_cross_validation
 from ._splits import leave_one_out as leave_one_out
 from ._splits import plan_tests as plan_tests
 from ._splits import random_splits as random_splits
@@ -13,6 +15,7 @@ from ._splits import splits_by_label as splits_by_label
 from ._splits import splits_by_number as splits_by_number
 from ._splits import splits_like as splits_like
 from ._splits import supports as supports
+from ._splits import training_size as training_size
 from .coordinates import face_coordinates as face_coordinates
 from .counts import eigenfaces as eigenfaces
 from .counts import identify_nested as identify_nested

@@ -51,6 +51,7 @@ def result_rows(
         {**shared, "method": name, key: test, **result.scores.summary()}
         | {"n_components": max(result.kept, default=None)}
         | {"metric": lineup.rivals[name].metric, "gain": result.gain}
+        | {"deviation": result.scores.deviation}
         for test, results in found.items()
         for name, result in results.items()
     ]
