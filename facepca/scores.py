@@ -80,8 +80,11 @@ class Scores:
 
     @property
     def deviation(self) -> float | None:
-        """The standard deviation of the accuracy between splits; None for one split."""
-        return float(self.by_split.std(ddof=1)) if len(self.by_split) > 1 else None
+        """The standard deviation of the accuracy between splits.
+
+        None for one split, and where each split tests one image and so is only right or wrong.
+        """
+        return float(self.by_split.std(ddof=1)) if 1 < len(self.by_split) < self.total else None
 
     @cached_property
     def by_subject(self) -> dict[Any, float]:

@@ -34,6 +34,12 @@ class Method(NamedTuple):
         named = isinstance(self.recognizer, Recognizer | Features)
         return self.recognizer.metric if named else None
 
+    def takes(self, setting: str) -> bool:
+        """Whether it is built in, and `make_recognizer` can give it this setting."""
+        return self.built_in and bool(
+            {setting, f"space__{setting}"} & {*self.recognizer.get_params()}
+        )
+
 
 RECOGNIZERS: dict[str, Method] = {
     "pixels": Method("pixels", "The grey levels as they are", Recognizer(Pixels(), "euclidean")),
@@ -64,7 +70,7 @@ RECOGNIZERS: dict[str, Method] = {
     ),
     "fisherfaces": Method(
         "Fisherfaces",
-        "PCA to M − c, then the c − 1 discriminants",
+        "PCA to at most M − c dimensions, then K discriminants",
         Recognizer(Fisherfaces(), "euclidean"),
     ),
     "regularised_fisherfaces": Method(

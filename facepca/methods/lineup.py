@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from sklearn.base import BaseEstimator, clone
 
-from facepca.base import InputError, unknown
+from facepca.base import InputError, unknown, whole
+from facepca.eigenfaces import count_asked_for
 from facepca.faces import FaceSet
 from facepca.methods.adapters import as_recognizer
-from facepca.methods.catalog import RECOGNIZERS, Method
+from facepca.methods.catalog import RECOGNIZERS, Method, make_recognizer
 from facepca.methods.features import Features
 from facepca.sources.paths import scrubbed
 
@@ -35,12 +36,20 @@ def line_up(
     features: str | os.PathLike[str] | None = None,
     faces: FaceSet | None = None,
     seed: int = 0,
+    n_components: float | None = None,
+    pca_components: int | None = None,
 ) -> Lineup:
     """The notebooks' parameters as recognizers. `methods` may be a mapping from names of your own.
 
     The baseline joins the methods. Without one it is the usual one if that is listed or there is
-    nothing else to compare with, and else the first. `features` must cover `faces`.
+    nothing else to compare with, and else the first. `features` must cover `faces`. The two
+    sizes go to every built-in method that takes them.
     """
+    sizes: dict[str, Any] = {}
+    if n_components is not None:
+        sizes["n_components"] = count_asked_for(n_components) or n_components
+    if pca_components is not None:
+        sizes["pca_components"] = whole("pca_components", pca_components)
     if methods is None:
         methods = [name for name, row in RECOGNIZERS.items() if not row.notebook]
     if isinstance(methods, Mapping):
@@ -58,6 +67,8 @@ def line_up(
                 if other is method or (isinstance(method, str) and method in (name, other)):
                     return name
         name, rival = _resolved(method, vectors, seed)
+        if own := {key: size for key, size in sizes.items() if rival.takes(key)}:
+            rival = rival._replace(recognizer=make_recognizer(name, **own))
         if own_name or name in rivals:
             name = own_name or f"{name} ({len(rivals) + 1})"
             rival = rival._replace(title=name)
@@ -73,7 +84,10 @@ def line_up(
     if baseline is None:
         usual = USUAL_BASELINE in rivals or len(rivals) == 1
         baseline = USUAL_BASELINE if usual else next(iter(rivals))
-    return Lineup(rivals, add(baseline))
+    baseline = add(baseline)
+    if pca_components and not any(rival.takes("pca_components") for rival in rivals.values()):
+        raise InputError("pca_components is for fisherfaces, which is not among the methods.")
+    return Lineup(rivals, baseline)
 
 
 def _resolved(method: Any, vectors: Features | None, seed: int) -> tuple[str, Method]:

@@ -121,7 +121,7 @@ def _plan(faces: FaceSet, protocol: Any, seed: int) -> _Plan:
         return fitting._replace(how=fitting.how + remark)
     if protocol == "random":
         return _random(faces, seed)
-    if each := training_size(protocol):
+    if (each := training_size(protocol)) is not None:
         share = (
             count(each, "image") if isinstance(each, int) else f"{100 * each:.4g}% of the images"
         )
@@ -136,9 +136,8 @@ def _plan(faces: FaceSet, protocol: Any, seed: int) -> _Plan:
             "evaluation take it, and so does studies.cross_validation."
         )
     if str(protocol) not in _FIXED:
-        raise unknown(
-            "protocol", protocol, ["auto", *_FIXED, "random", "random:N", "5-fold", LEAVE_ONE_OUT]
-        )
+        drawn = ["random", "random:N", "random:0.7", "5-fold", LEAVE_ONE_OUT]
+        raise unknown("protocol", protocol, ["auto", *_FIXED, *drawn])
     if not (plan := _FIXED[protocol](faces)):
         raise InputError(
             f"The protocol {protocol} does not fit {faces.origin.name}, which lacks its labels. "

@@ -342,7 +342,7 @@ def k_folds(faces: FaceSet, folds: int, seed: int = 0) -> list[Roles]:
 
     require(faces, 2, whole("The number of folds", folds, 2), f"{folds}-fold cross-validation")
     shots = np.concatenate([group for group in shots_by_subject(faces) if len(group) > 1])
-    splitter = StratifiedKFold(folds, shuffle=True, random_state=whole("seed", seed, 0))
+    splitter = StratifiedKFold(folds, shuffle=True, random_state=whole("seed", seed, 0) % 2**32)
     with warnings.catch_warnings(action="ignore"):  # of subjects with fewer images than folds
         tests = [shots[test] for _, test in splitter.split(shots, faces.subjects[shots])]
     return [_all_but(faces, np.sort(test)) for test in tests]

@@ -12,6 +12,18 @@ from facepca.notebook.record import EXPORT
 from facepca.report.spreadsheet import as_csv
 
 _numbers: Counter[str] = Counter()
+_NUMBER = r"[-+]?\d+(?:\.\d+)?"
+# How `words` writes figures, and the end of the name of each number's column.
+_FORMS = {
+    "#": [""],
+    "#%": ["(%)"],
+    "# of #": ["", "of"],
+    "# of # (#%)": ["", "of", "(%)"],
+    "# to #": ["", "to"],
+    "#% to #%": ["low", "high"],
+    "p = #": [""],
+    "p < #": ["below"],
+}
 
 
 class Asset(NamedTuple):
@@ -53,19 +65,23 @@ def _in_columns(table: Sequence[Sequence[Cell]], words: int) -> list[list[Any]]:
     """The table with each number in a column of its own."""
     columns: list[list[Any]] = []
     for place, (header, *cells) in enumerate(zip_longest(*table, fillvalue=Cell(""))):
-        each = [{"": cell.text} if place < words else _numbers_in(cell) for cell in cells]
+        each = [_numbers_in(cell) for cell in cells]
+        figures = place >= words and any(own.keys() - {"note"} for own in each)
+        if not (figures or any(cell.numbers for cell in cells)):
+            each = [{"": cell.text} for cell in cells]
         for end in dict.fromkeys(end for own in each for end in own) or [""]:
             columns.append([f"{header.text} {end}".strip(), *(own.get(end) for own in each)])
     return list(map(list, zip(*columns, strict=True)))
 
 
 def _numbers_in(cell: Cell) -> Mapping[str, Any]:
-    text = cell.text.replace("−", "-").replace(",", "")
-    if not (found := re.fullmatch(r"([-+]?\d+(?:\.\d+)?)(%)?(?: (of|to) (\d+))?", text)):
-        return cell.numbers or ({"note": cell.text} if cell.text.strip("–—") else {})
-    rest = {found[3]: int(found[4])} if found[3] else {}
-    number = float(found[1]) if "." in found[1] else int(found[1])
-    return cell.numbers or {"(%)" if found[2] else "": number} | rest
+    if cell.numbers:
+        return cell.numbers
+    text = re.sub(r",(?=\d{3}\b)", "", cell.text.replace("−", "-"))
+    if (ends := _FORMS.get(re.sub(_NUMBER, "#", text))) is None or "#" in text:
+        return {"note": cell.text} if cell.text.strip("–—") else {}
+    numbers = (float(n) if "." in n else int(n) for n in re.findall(_NUMBER, text))
+    return dict(zip(ends, numbers, strict=True))
 
 
 def as_latex(caption: str, rows: Sequence[Sequence[str]], words: int) -> str:

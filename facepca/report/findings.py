@@ -1,6 +1,6 @@
 """What the three experiments found."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -35,8 +35,8 @@ def distances(metrics: Iterable[str]) -> str:
     return " ".join(f"The {words.METRICS[m]} distance {_HOW_METRICS_WEIGH[m]}." for m in metrics)
 
 
-def course(matches: Mapping[int, Matches]) -> str:
-    """How the accuracy moves as K grows."""
+def course(matches: Mapping[int, Matches], name: str = "") -> str:
+    """How the accuracy moves as K grows; `name` is for a method other than eigenfaces."""
     first, last, hits = min(matches), max(matches), {k: m.hits for k, m in matches.items()}
     at = {k: f"{words.percent(m.accuracy)} at K = {k}" for k, m in matches.items()}
     best, worst = max(hits, key=hits.__getitem__), min(hits, key=hits.__getitem__)
@@ -52,16 +52,21 @@ def course(matches: Mapping[int, Matches]) -> str:
                 text += f". Its {word} is {words.percent(matches[k].accuracy)} at K = {ties}"
     return (
         f"On {count(matches[last].total, 'test image')} of {matches[last].test.origin.name}, with "
-        f"the {words.METRICS[str(matches[last].metric)]} distance, the accuracy {text}."
+        f"{words.matched_by(matches[last].metric, name)}, the accuracy {text}."
     )
 
 
 def paired_differences(
-    matches: Mapping[int, Matches], rival: Matches, growth: Comparison, contrast: Comparison
+    matches: Mapping[int, Matches],
+    rival: Matches,
+    growth: Comparison,
+    contrast: Comparison,
+    names: Sequence[str] = (),
 ) -> str:
-    """The paired tests of experiment (b): the last K against the first, and the two distances."""
+    """The paired tests of experiment (b): the last K against the first, and the two curves."""
     first, last = min(matches), max(matches)
-    ours, theirs = (words.METRICS[str(found.metric)] for found in (matches[last], rival))
+    metrics = (words.METRICS[str(found.metric)] for found in (matches[last], rival))
+    ours, theirs = [f"“{name}”" for name in names] or metrics
     grown = (
         f"From K = {first} to K = {last}, the accuracy changes by {words.difference(growth)}, "
         f"which is {words.significance(growth)}. "

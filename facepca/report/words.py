@@ -92,6 +92,11 @@ def setup(k: int | Collection[int], metric: str | None) -> str:
     return f"{ks} {'eigenface' if ks == '1' else 'eigenfaces'}{distance}"
 
 
+def matched_by(metric: str | None, name: str = "") -> str:
+    """A method's name in quotation marks; without one, 'the Euclidean distance'."""
+    return f"“{name}”" if name else f"the {METRICS[str(metric)]} distance"
+
+
 def difference(comparison: Comparison) -> str:
     if comparison.agree:
         return "0 points (they agree everywhere)"
@@ -142,26 +147,32 @@ def accuracy_cell(result: Scores) -> Block:
 def rate_cell(rate: float, interval: Sequence[float]) -> Block:
     """For a table: any rate over its interval."""
     note = "–".join(rounded(100 * end) for end in interval)
-    return over(percent(rate), note, _in_percent(rate, low=interval[0], high=interval[1]))
+    return over(percent(rate), note, _in_percent(rate=rate, low=interval[0], high=interval[1]))
 
 
 def mean_cell(mean: float, deviation: float) -> Block:
     """For a table: a mean rate ± its standard deviation or error, as papers print it."""
     text = f"{rounded(100 * mean)} ± {rounded(100 * deviation)}%"
-    return over(text, None, _in_percent(mean, deviation=deviation))
+    return over(text, None, _in_percent(rate=mean, deviation=deviation))
 
 
-def difference_cell(comparison: Comparison) -> Block:
-    """For a table: the difference in points over its interval."""
+def interval_cell(interval: Sequence[float]) -> Block:
+    """For a table: an interval in a column of its own."""
+    return over(span(interval), None, _in_percent(low=interval[0], high=interval[1]))
+
+
+def difference_cell(comparison: Comparison, starred: bool = False) -> Block:
+    """For a table: the difference in points over its interval; `starred` marks significance."""
+    text = points(comparison.difference) + ("*" if starred and comparison.significant else "")
     note = "agree everywhere" if comparison.agree else point_span(comparison.interval)
     low, high = comparison.interval
-    return over(
-        points(comparison.difference), note, _in_percent(comparison.difference, low=low, high=high)
-    )
+    return over(text, note, _in_percent(points=comparison.difference, low=low, high=high))
 
 
-def _in_percent(main: float, **others: float) -> dict[str, float]:
-    return {name: 100 * value for name, value in {"(%)": main, **others}.items()}
+def _in_percent(**parts: float) -> dict[str, float]:
+    """By the ends of their columns' names in a CSV file."""
+    ends = {"rate": "(%)", "points": "(points)"}
+    return {ends.get(name, name): round(100 * float(part), 6) for name, part in parts.items()}
 
 
 def of_split(faces: FaceSet, split: Split) -> str:

@@ -15,6 +15,11 @@ from facepca.scores import Scores, scores
 from facepca.studies.verification import cumulative_match
 
 _SUBJECTS_DRAWN = 50  # more would leave no pixel for a row
+ONE_SPLIT = ("Correct", "Accuracy", "These people")
+BOTH_INTERVALS = (
+    "Each accuracy stands over its 95% interval for new people. Beside it is the interval for "
+    "more images of these people."
+)
 
 
 def distance_matrix(matches: Matches) -> Block:
@@ -37,8 +42,23 @@ def distance_matrix(matches: Matches) -> Block:
 
 
 def accuracies(caption: str, rows: Mapping[str, Scores], heading: str = "") -> Block:
-    """A table of counts and accuracies, with a row for each of these scores."""
-    return rates(caption, rows, heading, "Correct", "Accuracy")
+    """A table of counts and accuracies, with a row for each of these scores.
+
+    Those of one split also get the interval for more images of the same people.
+    """
+    if any(one.splits.any() for one in rows.values()):
+        return rates(caption, rows, heading, "Correct", "Accuracy")
+    return table(
+        words.sentences(caption, BOTH_INTERVALS),
+        [heading, *ONE_SPLIT],
+        [[name, *one_split(one)] for name, one in rows.items()],
+    )
+
+
+def one_split(one: Scores) -> list[object]:
+    """The cells under `ONE_SPLIT`."""
+    these = words.interval_cell(one.interval_for_these_people)
+    return [words.out_of(one), words.accuracy_cell(one), these]
 
 
 def rates(
@@ -97,9 +117,13 @@ def right_and_wrong(matches: Matches, seed: int = 0, most: int = 5) -> Block:
     return paragraphs(*parts)
 
 
-def accuracy_against_k(models: Mapping[int, Eigenfaces], *curves: Mapping[int, Matches]) -> Block:
-    """A chart and a table of the accuracy at each K, for each distance."""
-    named = {words.METRICS[str(curve[max(curve)].metric)]: curve for curve in curves}
+def accuracy_against_k(
+    models: Mapping[int, Eigenfaces], *curves: Mapping[int, Matches], names: Sequence[str] = ()
+) -> Block:
+    """A chart and a table of the accuracy at each K, for each distance or each named method."""
+    labels = names or [words.METRICS[str(curve[max(curve)].metric)] for curve in curves]
+    named = dict(zip(labels, curves, strict=True))
+    axis = "Basis vectors kept, K" if names else "Eigenfaces kept, K"
     lines = {name: charts.accuracies(curve) for name, curve in named.items()}
     rows = [
         [k, words.percent(model.variance_kept_), *(words.accuracy_cell(c[k]) for c in curves)]
@@ -109,11 +133,11 @@ def accuracy_against_k(models: Mapping[int, Eigenfaces], *curves: Mapping[int, M
     return paragraphs(
         figure(
             "Accuracy against K. The bands are 95% intervals.",
-            charts.lines(lines, "Eigenfaces kept, K", charts.percent("Accuracy")),
+            charts.lines(lines, axis, charts.percent("Accuracy")),
         ),
         table(
             f"The accuracy on {count(tested.total, 'test image')}, over its 95% interval.",
-            ["K", "Variance kept", *named],
+            ["K", "Variance in K eigenfaces" if names else "Variance kept", *named],
             rows,
         ),
         words.cautions(tested),
@@ -121,17 +145,17 @@ def accuracy_against_k(models: Mapping[int, Eigenfaces], *curves: Mapping[int, M
 
 
 def match_curves(
-    models: Mapping[int, Eigenfaces], matches: Mapping[int, Matches], max_rank: int
+    models: Mapping[int, Eigenfaces], matches: Mapping[int, Matches], max_rank: int, name: str = ""
 ) -> Block:
-    """One cumulative match curve for each K, on one chart."""
+    """One cumulative match curve for each K, on one chart; `name` is for another method's."""
     lines = {}
     for k, found in matches.items():
         curve = cumulative_match(found)[: whole("max_rank", max_rank)]
-        label = f"K = {k} ({words.percent(models[k].variance_kept_, 0)})"
+        label = f"K = {k}" + ("" if name else f" ({words.percent(models[k].variance_kept_, 0)})")
         lines[label] = charts.Line(np.arange(1, len(curve) + 1), curve)
     which = f" at {label}" if len(lines) == 1 else " for each K"
+    share = "" if name else " In brackets is the share of the variance that K eigenfaces keep."
     return figure(
-        f"The cumulative match curve{which}, with the {words.METRICS[str(found.metric)]} "
-        "distance. In brackets is the share of the variance that K eigenfaces keep.",
+        f"The cumulative match curve{which}, with {words.matched_by(found.metric, name)}.{share}",
         charts.lines(lines, "Rank", charts.percent("Identification rate")),
     )

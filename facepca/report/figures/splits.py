@@ -9,6 +9,7 @@ from facepca.base import count
 from facepca.matching import Matches
 from facepca.report import charts, words
 from facepca.report.blocks import Block, figure, paragraphs, table
+from facepca.report.figures.matches import BOTH_INTERVALS, ONE_SPLIT, one_split
 from facepca.scores import LEVEL, Scores
 
 
@@ -19,13 +20,12 @@ def two_splits(*found: tuple[int, Matches]) -> Block:
         : 3 if len(pooled.gallery) > len(second.gallery) else 2
     ]
     rows = [
-        [name, k, f"{len(m.gallery):,}", words.out_of(m), words.accuracy_cell(m)]
+        [name, k, f"{len(m.gallery):,}", *one_split(m)]
         for name, (k, m) in zip(names, found, strict=False)
     ]
     return table(
-        f"With the {words.METRICS[str(second.metric)]} distance. Each accuracy stands over its "
-        "95% interval.",
-        ["Split", "K", "Gallery images", "Correct", "Accuracy"],
+        f"With the {words.METRICS[str(second.metric)]} distance. {BOTH_INTERVALS}",
+        ["Split", "K", "Gallery images", *ONE_SPLIT],
         rows,
     )
 
