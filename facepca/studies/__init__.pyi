@@ -36,6 +36,10 @@ from .evaluation import match_summary as match_summary
 from .evaluation import matcher as matcher
 from .evaluation import retest as retest
 from .folds import pool_folds as pool_folds
+from .groups import error_rates as error_rates
+from .paired import load_pairs as load_pairs
+from .paired import pair_distances as pair_distances
+from .paired import uses_names as uses_names
 from .poses import split_for_views as split_for_views
 from .poses import view_confusion as view_confusion
 from .poses import views_of as views_of

@@ -1,0 +1,167 @@
+"""Pairs of images for verification: those of LFW's pair files, or drawn from any labelled set."""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from facepca._types import Mask, Positions
+from facepca.base import InputError, count, some
+from facepca.faces import FaceSet
+from facepca.protocols.splits import generator, shots_by_subject
+
+FOLDS, MOST_PAIRS, MOST_IMAGES = 5, 300, 10  # drawn: pairs of a kind per fold, images per person
+_NUMBER = re.compile(r"[0-9]{1,9}")
+
+_Pair = tuple[tuple[str, int], tuple[str, int]]  # each image's subject and number
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Pairs of images in folds. Each fold from 1 is tested in turn; fold 0 only trains."""
+
+    faces: FaceSet  # the images that are in a pair
+    images: Positions  # (pairs, 2), into `faces`
+    folds: Positions
+
+    @classmethod
+    def of(cls, faces: FaceSet, rows: Sequence[Sequence[int]]) -> "Pairs":
+        """From each pair's fold, and the positions of its two images in `faces`."""
+        table = np.array(rows, dtype=np.intp).reshape(-1, 3)
+        used = np.unique(table[:, 1:])
+        return cls(faces[used], np.searchsorted(used, table[:, 1:]), table[:, 0])
+
+    @cached_property
+    def same(self) -> Mask:
+        """Whether each pair shows one person."""
+        first, second = self.faces.subjects[self.images.T]
+        return np.asarray(first == second)
+
+    @cached_property
+    def splits(self) -> list[tuple[Mask, Mask]]:
+        """Each fold's training and test pairs. A pair that holds a test image never trains."""
+        tests = (self.folds == fold for fold in range(1, self.folds.max(initial=0) + 1))
+        return [(~np.isin(self.images, self.images[test]).any(axis=1), test) for test in tests]
+
+
+def draw_pairs(faces: FaceSet, seed: int = 0) -> Pairs:
+    """Balanced folds that share no person, without copies; none if two cannot be made."""
+    rng, shots = generator(seed), shots_by_subject(faces)
+    people = [rng.permutation(shots[n])[:MOST_IMAGES] for n in rng.permutation(len(shots))]
+    people.sort(key=lambda own: len(own) < 2)  # so that every fold gets someone with two images
+    folds, rows = min(FOLDS, len(people) // 2, sum(len(own) > 1 for own in people)), []
+    for fold in range(folds if folds > 1 else 0):
+        images = np.sort(np.concatenate(people[fold::folds][:MOST_PAIRS]))
+        persons = np.unique(faces.subjects[images], return_inverse=True)[1]
+        first, second = np.triu_indices(len(images), 1)
+        same = persons[first] == persons[second]
+        for kind in (same, ~same):
+            chosen = rng.choice(
+                np.flatnonzero(kind), min(MOST_PAIRS, same.sum(), (~same).sum()), False
+            )
+            rows += [(fold + 1, images[first[n]], images[second[n]]) for n in np.sort(chosen)]
+    return Pairs.of(faces, rows)
+
+
+def read_pairs(files: Sequence[Path], faces: FaceSet) -> Pairs:
+    """The pairs of one file of folds, or of a training file and a test file."""
+    places, people, rows, missing = _places(faces), set(map(_key, faces.people)), [], {}
+    for order, file in enumerate(files):
+        for line, fold, pair in _read(file, people, folded=len(files) == 1):
+            for who, number in (image for image in pair if image not in places):
+                missing.setdefault(f"image {number} of {who}", f"{file.name}, line {line}")
+            rows.append([fold if len(files) == 1 else order, *(places.get(i, 0) for i in pair)])
+    if missing:
+        raise InputError(
+            f"{faces.origin.name} lacks {count(len(missing), 'image')} that the pairs name: "
+            f"{some((f'{image} ({where})' for image, where in missing.items()), 3)}. No pair may "
+            "be dropped, so give the whole set, and let include and min_images keep these."
+        )
+    pairs = Pairs.of(faces, rows)
+    if any(len(set(pairs.same[part])) < 2 for split in pairs.splits for part in split):
+        raise InputError(
+            "The test pairs, and the training pairs that share no image with them, must each "
+            "have a pair of one person and a pair of two."
+        )
+    return pairs
+
+
+def _read(file: Path, people: Collection[str], folded: bool) -> Iterator[tuple[int, int, _Pair]]:
+    """Each pair's line, fold and images. A header is optional where there are no folds."""
+    data = file.read_bytes()
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
+    lines = [(n, line) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
+    if not lines:
+        raise InputError(f"{file.name} is empty.")
+    top, header = f"{file.name}, line {lines[0][0]}", lines[0][1].split()
+    folds, each = 1, 0
+    if len(header) <= 2 and all(map(_NUMBER.fullmatch, header)):
+        (folds, each), lines = map(int, ["1", *header][-2:]), lines[1:]
+        if not lines or len(lines) != 2 * folds * each:
+            raise InputError(
+                f"{top}: the header promises {count(folds, 'fold')} of {each:,} + {each:,} pairs, "
+                f"and the file has {count(len(lines), 'pair')}."
+            )
+    if folded and folds < 2:
+        raise InputError(
+            f"{top}: a single pair file must start with its number of folds, at least 2, and of "
+            "pairs of each kind in a fold, as in '10 300'. Or give a training and a test file."
+        )
+    for place, (n, line) in enumerate(lines):
+        pair = _pair(line, people, f"{file.name}, line {n}")
+        fold, later = divmod(place // (each or 1), 2)
+        if folded and (pair[0][0] != pair[1][0]) != later:
+            raise InputError(
+                f"{file.name}, line {n}: by the header, this must be a pair of "
+                f"{'two people' if later else 'one person'}. Each fold has {each:,} of one person, "
+                f"then {each:,} of two."
+            )
+        yield n, fold + 1, pair
+
+
+def _pair(line: str, people: Collection[str], where: str) -> _Pair:
+    """Tabs say where a name ends. Without them, the names in the set decide."""
+    tabbed = [field.strip() for field in line.strip().split("\t")]
+    found = (len(tabbed) in (3, 4) and _readings(tabbed)) or _readings(line.split())
+    if not found:
+        raise InputError(f"{where}: expected 'name 1 2' or 'name 1 other 2', not {line[:60]!r}.")
+    known = [pair for pair in found if all(who in people for who, _ in pair)]
+    if len(known) > 1:
+        raise InputError(f"{where} can be read in two ways. Put tabs between its fields.")
+    return (known or found)[0]
+
+
+def _readings(words: list[str]) -> list[_Pair]:
+    """Every way to take the words as `name i other j` or `name i j`."""
+    cuts = [n for n in range(1, len(words) - 1) if _NUMBER.fullmatch(words[n])]
+    names = ((" ".join(words[:n]), words[n], " ".join(words[n + 1 : -1])) for n in cuts)
+    return [
+        ((_key(name), int(number)), (_key(other or name), int(words[-1])))
+        for name, number, other in names
+        if _NUMBER.fullmatch(words[-1])
+    ]
+
+
+def _key(name: str) -> str:
+    return "_".join(unicodedata.normalize("NFC", name).split())
+
+
+def _places(faces: FaceSet) -> dict[tuple[str, int], int]:
+    """The position of each subject's image i. A name such as ada_0007.jpg has the last word.
+
+    The loader may number by position, and another image would then stand in for a missing one.
+    """
+    places: dict[Any, int] = {}
+    for who, own in faces.by_subject.items():
+        form = re.compile(rf"(?:.*/)?{re.escape(_key(who))}_([0-9]{{4}})\.\w+")
+        named = {int(fit[1]): n for n in own if (fit := form.fullmatch(_key(faces.names[n])))}
+        numbered = named or dict(zip(faces.numbers[own].tolist(), own, strict=True))
+        places |= {(_key(who), number): n for number, n in numbered.items()}
+    return places
