@@ -68,7 +68,10 @@ def line_up(
                     return name
         name, rival = _resolved(method, vectors, seed)
         if own := {key: size for key, size in sizes.items() if rival.takes(key)}:
-            rival = rival._replace(recognizer=make_recognizer(name, **own))
+            given_sizes = "".join(f"; {key} = {size}" for key, size in own.items())
+            rival = rival._replace(
+                recognizer=make_recognizer(name, **own), description=rival.description + given_sizes
+            )
         if own_name or name in rivals:
             name = own_name or f"{name} ({len(rivals) + 1})"
             rival = rival._replace(title=name)

@@ -95,7 +95,19 @@ def test_the_names_in_format_1_do_not_change(tmp_path):
     released = json.loads((ROOT / "tests/released/model_format_1.json").read_text("utf-8"))
     now = stored_names(tmp_path / "model")
     now["StandIns"].remove("reach")  # it has a default
+    for size in ("n_components", "pca_components"):  # and so do these
+        now["Fisherfaces"].remove(size)
     assert {kind: now.get(kind) for kind in released} == released
+
+
+def test_fisherfaces_of_0_2_0_have_the_classic_sizes(tmp_path):
+    recognizer = fitted("fisherfaces")
+    for space in (recognizer.space, recognizer.space_):
+        del space.n_components, space.pca_components
+    facepca.save(recognizer, tmp_path / "model")
+    loaded, expected = facepca.load(tmp_path / "model"), fitted("fisherfaces").distances(NEW)
+    np.testing.assert_allclose(loaded.distances(NEW), expected)
+    np.testing.assert_allclose(loaded.fit(FACES).distances(NEW), expected)
 
 
 def test_a_register_of_0_2_0_keeps_its_threshold(orl, tmp_path):

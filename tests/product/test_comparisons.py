@@ -49,7 +49,7 @@ def test_random_splits_with_a_refusal_a_twin_and_too_few_subjects_in_one_test(tm
         plain = [studies.match(make_recognizer("eigenfaces"), *one.of(faces)) for one in splits]
         assert row["correct"] == sum(matches.hits for matches in plain)
         assert row["n_components"] == len(splits[0].train) - 1
-        assert words.percent(row["accuracy"]) in table
+        assert str(round(100 * row["accuracy"], 6)) in table
     assert "second training image" in results["refused"]["fisherfaces"]
     assert "Why “Fisherfaces” cannot run" in text and "testing 4 of the 12 subjects" in text
     assert re.findall("For “([^.]+)”: With 4 tested", text) == ["5 training images"]

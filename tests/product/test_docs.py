@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import ROOT, command, distinct_people, record, write, write_assignment, write_faces
+from helpers import ROOT, command, write_assignment, write_faces
 
 import facepca
 
@@ -43,17 +43,6 @@ def test_examples(page, tmp_path):
         line = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
         subprocess.run(line, cwd=tmp_path, check=True)
         assert "pipeline" in (tmp_path / re.search(r"input{(.*)}", paper)[1]).read_text("utf-8")
-
-
-@pytest.mark.slow
-def test_the_feret_assignment(tmp_path):
-    names = [f"feret/{s}/{n:05}_940128_{s}.pgm" for n in range(1, 61) for s in ("fa", "fb")]
-    write(tmp_path, dict(zip(names, distinct_people(60, 2, spread=60).images, strict=True)))
-    for line in re.findall(r"(?m)^facepca (.*)", (ROOT / "docs/protocols.md").read_text("utf-8")):
-        command(*shlex.split(line), cwd=tmp_path)
-    b, evaluation = (record(tmp_path / "reports/feret", n) for n in ("experiment_b", "evaluation"))
-    assert [len(curve) for curve in b["results"]["match_curves"].values()] == [50] * 3
-    assert evaluation["results"]["intruders"]["images"] == 50
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -2,6 +2,7 @@ from .face_space import average_face as average_face
 from .face_space import eigenfaces as eigenfaces
 from .face_space import eigenvalues as eigenvalues
 from .face_space import first_eigenfaces as first_eigenfaces
+from .face_space import in_one_file as in_one_file
 from .face_space import reconstructions as reconstructions
 from .matches import accuracies as accuracies
 from .matches import accuracy as accuracy
