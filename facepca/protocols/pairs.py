@@ -31,7 +31,7 @@ class Pairs:
     folds: Positions
 
     @classmethod
-    def of(cls, faces: FaceSet, rows: Sequence[Sequence[int]]) -> "Pairs":
+    def of(cls, faces: FaceSet, rows: Sequence[Sequence[Any]]) -> "Pairs":
         """From each pair's fold, and the positions of its two images in `faces`."""
         table = np.array(rows, dtype=np.intp).reshape(-1, 3)
         used = np.unique(table[:, 1:])
@@ -47,7 +47,8 @@ class Pairs:
     def splits(self) -> list[tuple[Mask, Mask]]:
         """Each fold's training and test pairs. A pair that holds a test image never trains."""
         tests = (self.folds == fold for fold in range(1, self.folds.max(initial=0) + 1))
-        return [(~np.isin(self.images, self.images[test]).any(axis=1), test) for test in tests]
+        held = ((np.isin(self.images, self.images[test]), test) for test in tests)
+        return [(~(both[:, 0] | both[:, 1]), test) for both, test in held]
 
 
 def draw_pairs(faces: FaceSet, seed: int = 0) -> Pairs:
@@ -71,7 +72,8 @@ def draw_pairs(faces: FaceSet, seed: int = 0) -> Pairs:
 
 def read_pairs(files: Sequence[Path], faces: FaceSet) -> Pairs:
     """The pairs of one file of folds, or of a training file and a test file."""
-    places, people, rows, missing = _places(faces), set(map(_key, faces.people)), [], {}
+    places, people, rows = _places(faces), set(map(_key, faces.people)), []
+    missing: dict[str, str] = {}
     for order, file in enumerate(files):
         for line, fold, pair in _read(file, people, folded=len(files) == 1):
             for who, number in (image for image in pair if image not in places):
@@ -81,7 +83,7 @@ def read_pairs(files: Sequence[Path], faces: FaceSet) -> Pairs:
         raise InputError(
             f"{faces.origin.name} lacks {count(len(missing), 'image')} that the pairs name: "
             f"{some((f'{image} ({where})' for image, where in missing.items()), 3)}. No pair may "
-            "be dropped, so give the whole set, and let include and min_images keep these."
+            "be dropped, so give the whole set, and let any include keep these."
         )
     pairs = Pairs.of(faces, rows)
     if any(len(set(pairs.same[part])) < 2 for split in pairs.splits for part in split):

@@ -59,9 +59,10 @@ def _detected(source: Any, options: dict[str, Any]) -> FaceSet:
     with listed(source, options.get("include"), options.get("shape"), labels) as listing:
         names = [file.name for file in listing.files]
         cut = stack(listing, names, names, options.get("size"), options["crop"])
-    faces = load_faces(source, **options | {"crop": False, "size": cut.shape[::-1]})
+    options = options | {"crop": False, "size": cut.shape[::-1]}
+    faces = load_faces(source, **options)
     found = dict(zip(cut.names.tolist(), cut.images, strict=True))
-    images = np.stack([*map(found.get, faces.names.tolist(), faces.images)])
+    images = np.stack([found.get(name, faces.images[n]) for n, name in enumerate(faces.names)])
     notes = faces.origin.notes
     if whole := [name for name in faces.names.tolist() if name not in found]:
         notes += (
