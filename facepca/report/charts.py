@@ -11,6 +11,7 @@ import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike, NDArray
@@ -172,6 +173,30 @@ def matrix(
             axes.plot(columns, np.add(dots, 1), "o", ms=3.5, mfc="white", mec="black", mew=0.5)
 
     return chart(draw, x, y, "Heat map", height=4.6)
+
+
+def confusion(counts: NDArray[Any], x: str, y: str) -> Block:
+    """A square of counts, numbered from 1: blue on the diagonal, and orange off it.
+
+    Darker is a larger share of the row. Up to 20 rows, the counts are written too.
+    """
+
+    def draw(axes: Axes) -> None:
+        n, shares = len(counts), counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        hues = to_rgba_array(COLOURS[1::-1])[np.eye(n, dtype=int)]
+        hues[..., 3] = np.where(counts, 0.35 + 0.65 * shares, 0)  # one error in many still shows
+        axes.imshow(hues, extent=(0.5, n + 0.5, n + 0.5, 0.5), interpolation="nearest", zorder=1)
+        step = 1 if n <= 20 else 5 if n <= 50 else 10
+        axes.set(xticks=range(step, n + 1, step), yticks=range(step, n + 1, step))
+        axes.tick_params(labelsize=9)
+        axes.grid(n > 20)
+        size = min(12, 420 / n / max(2, len(str(counts.max()))))
+        for row, column in np.argwhere(counts) if n <= 20 else ():
+            ink = "white" if row == column and shares[row, column] > 0.7 else "black"
+            text = str(counts[row, column])
+            axes.text(column + 1, row + 1, text, c=ink, size=size, ha="center", va="center")
+
+    return chart(draw, x, y, "Confusion matrix", height=5.3)
 
 
 def plane(

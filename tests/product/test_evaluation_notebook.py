@@ -2,6 +2,7 @@
 
 import csv
 import re
+from html import unescape
 
 import numpy as np
 import pytest
@@ -85,3 +86,57 @@ def test_what_the_data_cannot_support_is_left_out(tmp_path):
     assert "too few subjects for a test with intruders" in page
     assert "no difference can be significant" in page and "agree everywhere" in page
     assert not re.search(r"intruder ROC, with|At our threshold", page)
+
+
+def rows_of(folder):
+    return list(csv.DictReader((folder / "out/evaluation.csv").read_text("utf-8-sig").splitlines()))
+
+
+def test_five_folds_by_group_against_scikit_learn(tmp_path):
+    faces = distinct_people(9, 5, spread=130)
+    write_faces(tmp_path, faces)
+    teams = np.repeat(["<b>x</b>", "张三", ""], [20, 15, 10])
+    lines = map("{}.pgm,{},{},high".format, faces.names, faces.subjects, teams)
+    (data := tmp_path / "set.csv").write_text(
+        "\n".join(["path,subject,team,rank", *lines]), "utf-8"
+    )
+    options = {"protocol": "5-fold", "n_components": 8, "false_accept_rate": 0.1}
+    results, page = evaluated(data, group_by="team", metric="euclidean", **options)
+
+    flat, who, d = faces.images.reshape(45, -1).astype(float), np.arange(45) // 5, np.empty((45, 9))
+    folds = studies.cross_validation(faces, "5-fold")
+    for known, _, test in folds:
+        z = PCA(8, svd_solver="full").fit(flat[known]).transform(flat)
+        d[test] = pairwise_distances(z[test], z[known]).reshape(-1, 9, 4).min(axis=2)
+    own, right = who[:, None] == np.arange(9), d.argmin(axis=1) == who
+    assert 0 < results["correct"] == right.sum() < results["split"]["test"] == 45
+    spread = np.std([right[fold.test].mean() for fold in folds], ddof=1)
+    assert results["deviation"] == pytest.approx(spread) and "5-fold 5 8 45" in page
+    assert words.mean_cell(right.mean(), spread).text in page
+
+    accepted = d <= np.sort(d[~own])[35]  # a tenth of 360
+    assert len(results["groups"]) == 3 and "<b>x</b> 4 " in unescape(page) and "(no label)" in page
+    for group in results["groups"]:
+        its = teams == (group["value"] or "")
+        assert (group["correct"], group["total"]) == (right[its].sum(), its.sum())
+        assert group["false_accepts"]["rate"] == pytest.approx(accepted[its][~own[its]].mean())
+        assert group["false_rejects"]["errors"] == (~accepted[its][own[its]]).sum()
+    for s, row in enumerate(results["subjects"]):
+        assert row["recall"] == pytest.approx(right[who == s].mean())
+        assert row["precision"] == pytest.approx(right[d.argmin(axis=1) == s].mean())
+    rows = rows_of(tmp_path)
+    assert [row["team"] for row in rows] == teams.tolist()
+    assert all(row["label_rank"] == "high" and row["rank"].isdecimal() for row in rows)
+
+    line = ["run", "evaluation", "--data", data, "-p", "group_by", "age", "--out", tmp_path / "no"]
+    assert "labels here are: subject, team, rank." in command(*line, status=2).stderr
+
+
+def test_a_fraction_trains_and_the_page_is_bounded_for_many_subjects(tmp_path):
+    data = write_faces(tmp_path / "set", distinct_people(130, 3, spread=90))
+    results, page = evaluated(data, protocol="random:0.7", group_by="subject", repeats=2)
+    assert (results["split"]["train"], results["total"]) == (260, 130)
+    assert len(results["subjects"]) == len(results["groups"]) == 130
+    assert "100 of 130 subjects" in page and "The JSON has all 130 groups" in page
+    named = {row["predicted"] for row in rows_of(tmp_path)}
+    assert {row["subject"] for row in results["subjects"] if row["precision"] is not None} == named
