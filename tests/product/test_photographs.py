@@ -58,6 +58,22 @@ def test_detection_learns_from_the_faces_of_uncropped_images(orl, tmp_path):
     assert "<b>.pgm. The likeness" in text and "under 25 pixels" in text and "NASA" not in text
 
 
+def test_detection_needs_no_names_and_its_map_has_the_nearest_window(orl, tmp_path):
+    heads = orl.images[::10]
+    data = write(tmp_path / "set", {f"IMG_{n:04}.pgm": head for n, head in enumerate(heads)})
+    patches, scene = inner_faces(heads), noise(60, 90).copy()
+    scene[31:56, 12:37] = patches.mean(axis=0).round()
+    files = {"scene.pgm": scene, "black.pgm": 0 * scene[:25, :25]}
+    results, text, _ = report("detection", data, "-p", "photos", write(tmp_path / "new", files))
+
+    pca, window = PCA(20, svd_solver="full"), scene[31:56, 12:37].reshape(1, -1).astype(float)
+    pca.fit(patches.reshape(40, -1).astype(float))
+    delta = np.linalg.norm(window - pca.inverse_transform(pca.transform(window)))
+    expected = {"left": 12, "top": 31, "side": 25, "delta": delta}
+    assert results["photos"][1]["least_delta"] == pytest.approx(expected, rel=0.01)
+    assert "holds 40 images, each" in text
+
+
 def test_photographs_are_aligned_from_their_originals_and_each_face_is_named(orl, tmp_path):
     known = orl[:60][orl.numbers[:60] <= 3]
     names = [name.replace("s2/", "a$_$&b/") for name in known.names]
