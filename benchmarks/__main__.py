@@ -11,7 +11,7 @@ NAMES = ("matching", "loading", "reports", "memory", "sliders", "accuracy", "pho
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="make bench ARGS=")
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
-    parser.add_argument("--data", type=Path, help="a folder with CroppedYale, lfw, caltech, jaffe")
+    parser.add_argument("--data", type=Path, help="holds CroppedYale, lfw, caltech, jaffe and fei")
     arguments = parser.parse_args()
     if wrong := set(arguments.names) - set(NAMES):
         parser.error(f"Unknown benchmark {', '.join(wrong)}. Available: {', '.join(NAMES)}.")

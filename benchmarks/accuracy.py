@@ -53,6 +53,14 @@ def strangers(faces: FaceSet, what: str, seeds: int = 20) -> None:
     judge("  Strangers given a name", float(np.mean(let_in)), most=0.02)
 
 
+def one_image_and_a_smile(folder: Path) -> None:
+    faces = facepca.load_faces(folder, pattern=r"(?P<subject>\d+)(?P<look>[ab])\.jpg$")
+    known, smiling = (faces[faces.conditions["look"] == look] for look in "ab")
+    for name in ("patches", "lbp", "tan_triggs", "eigenfaces_euclidean", *RIVALS):
+        found = studies.match(facepca.make_recognizer(name), known, known, smiling)
+        print(f"FEI, {faces.shape}, {name}: {found}, {np.round(found.interval, 3)}")
+
+
 def main(data: Path | None = None) -> None:
     orl = facepca.load_faces()
     by_training_size(orl, "ORL", (0.926, 0.969, 0.99))
@@ -64,6 +72,8 @@ def main(data: Path | None = None) -> None:
         strangers(facepca.load_faces(archive, crop=True), "CMU with crop")
     if data and (data / "jaffe").is_dir():
         strangers(facepca.load_faces(data / "jaffe", crop="auto"), "JAFFE")
+    if data and (data / "fei").is_dir():
+        one_image_and_a_smile(data / "fei")
     halves = [roles.of(orl) for roles in studies.random_splits(orl, 5, 5, SEED)]
     lit = [(known, studies.disturb(test, "side lighting", 0.9, SEED)) for known, _, test in halves]
     error_ratio("Side lighting of ±90%", lit)

@@ -67,3 +67,19 @@ def cmu_archive() -> Path | None:
         print("CMU is left out: set FACEPCA_TEST_DATA to a folder with cmu_faces.tar.gz.")
         return None
     return path
+
+
+def many_small(folder: Path, images: int = 11_554, people: int = 68) -> Path:
+    """An array file in the shape of CMU PIE at 32×32: ORL, mirrored too, moved and lit anew."""
+    orl = facepca.load_faces(size="32x32").images.reshape(40, 10, 32, 32)
+    orl, rng = np.concatenate([orl, orl[..., ::-1]]).astype(float), np.random.default_rng(0)
+    subjects, ramp = np.arange(images) * people // images, np.linspace(-1, 1, 32)
+    faces = [
+        ndimage.shift(orl[who, rng.integers(10)], rng.normal(0, 1.2, 2), order=1, mode="nearest")
+        * (0.8 + rng.uniform(-0.6, 0.6) * ramp + rng.uniform(-0.2, 0.2) * ramp[:, None])
+        + rng.normal(0, 6, (32, 32))
+        for who in subjects
+    ]
+    pixels = np.rint(faces).clip(0, 255).astype(np.uint8)
+    np.savez(path := folder / "many_small.npz", images=pixels, subjects=subjects)
+    return path

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from facepca._types import Pixels, Positions, Singles, Size
+from facepca._types import Floats, Pixels, Positions, Singles, Size
 from facepca.base import InputError
 from facepca.pgm import luminance, to_grey_levels
 
@@ -141,6 +141,24 @@ def resized(images: Iterable[Pixels], size: Size, box: Any = None) -> Singles:
     """Each image, or this box of it, stretched to the size."""
     pictures = (Image.fromarray(np.asarray(image, np.float32)) for image in images)
     return np.array([each.resize(size, Image.Resampling.BILINEAR, box) for each in pictures])
+
+
+def sampler(shape: tuple[int, ...], sources: Floats) -> Callable[[Pixels], Singles]:
+    """scipy.ndimage.map_coordinates(image, sources, order=1, mode="nearest") for many images."""
+    from scipy.sparse import csr_array  # slow to import
+
+    ends = np.subtract(shape, 1)[:, None]
+    places = sources.reshape(2, -1).clip(0, ends)
+    low = places.astype(np.int32)
+    pixels, weights = (low, np.minimum(low + 1, ends)), (1 - (places - low), places - low)
+    corners = [(a[0] * shape[1] + b[1]) for a in pixels for b in pixels]
+    shares = [a[0] * b[1] for a in weights for b in weights]
+    rows = np.arange(0, 4 * len(low[0]) + 1, 4)
+    parts = np.ravel(shares, "F"), np.ravel(corners, "F"), rows
+    matrix = csr_array(parts, shape=(len(low[0]), shape[0] * shape[1]))
+    return lambda images: np.array([matrix @ one.ravel() for one in images], np.float32).reshape(
+        -1, *sources.shape[1:]
+    )
 
 
 def thumbnails(images: Pixels, positions: Iterable[int], side: int = 24) -> Singles:

@@ -18,7 +18,8 @@ _DISTANCES_AT_ONCE = 2**21
 
 
 def _squared(gallery: Floats, test: Floats) -> Floats:
-    squared, lengths = gallery @ (-2 * test).T, np.vecdot(test, test)
+    squared, lengths = gallery @ test.T, np.vecdot(test, test)
+    squared *= -2
     squared += lengths
     squared += np.vecdot(gallery, gallery)[:, None]
     squared[squared < 2e-13 * lengths] = 0  # only rounding is left between identical faces
@@ -36,7 +37,9 @@ def _cityblock(gallery: Floats, test: Floats) -> Floats:
 
 
 def _cosine(gallery: Floats, test: Floats) -> Floats:
-    distances = 1 - unit_rows(gallery) @ unit_rows(test).T
+    # Scaling the products saves copying long vectors.
+    lengths = np.outer(*(np.sqrt(np.vecdot(rows, rows)) for rows in (gallery, test)))
+    distances = 1 - gallery @ test.T / np.where(lengths > 0, lengths, 1)
     distances[distances < 1e-13] = 0
     return distances
 

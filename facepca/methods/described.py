@@ -19,11 +19,17 @@ class DescribedSpace(Space):
     A subclass gives `_describe`. As it stands, nothing is learnt.
     """
 
-    def describe(self, images: ArrayLike) -> NDArray[Any]:
-        """One entry per image, which depends on no other image and on nothing fitted."""
-        faces = checked_images(images)
-        runs = chunks(len(faces), _IMAGES_AT_ONCE)
-        return np.concatenate([self._describe(faces[run]) for run in runs])
+    def describe(self, images: ArrayLike, training: bool = True) -> NDArray[Any]:
+        """One entry per image, which depends on no other image and on nothing fitted.
+
+        Without `training` it may leave out what only `fit_described` reads.
+        """
+        faces, describe = checked_images(images), self._describe if training else self._describe_new
+        like = describe(faces[:1])
+        described = np.empty((len(faces), *like.shape[1:]), like.dtype)
+        for run in chunks(len(faces), _IMAGES_AT_ONCE):
+            described[run] = describe(faces[run])
+        return described
 
     def fit_described(self, described: NDArray[Any], subjects: ArrayLike) -> Self:
         return self
@@ -36,11 +42,16 @@ class DescribedSpace(Space):
         return self.fit_described(self.describe(self._images(X, fitting=True)), y)
 
     def transform(self, X: ArrayLike) -> Floats:
-        return self.transform_described(self.describe(self._images(X)))
+        return self.transform_described(self.describe(self._images(X), training=False))
 
-    def fit_transform(self, X: ArrayLike, y: Any = None) -> Floats:
-        described = self.describe(self._images(X, fitting=True))
+    def fit_transform(self, X: ArrayLike, y: Any = None, described: Any = None) -> Floats:
+        """`described` saves describing these images again."""
+        images = self._images(X, fitting=True)
+        described = self.describe(images) if described is None else described
         return self.fit_described(described, y).transform_described(described)
+
+    def _describe_new(self, images: Pixels) -> NDArray[Any]:
+        return self._describe(images)
 
     def _describe(self, images: Pixels) -> NDArray[Any]:
         raise NotImplementedError

@@ -45,7 +45,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self.space = space
         self.metric = metric
 
-    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None, **options: Any) -> Self:
         """Learn the space from these images, and enrol them.
 
         Parameters
@@ -53,6 +53,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         X : FaceSet, or array of shape (n, height, width)
         y : array of shape (n,), optional
             The subjects. A FaceSet has its own.
+        **options
+            For the space's `fit_transform`.
 
         Returns
         -------
@@ -70,7 +72,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self.shape_ = X.shape[1:]
         self.space_ = clone(self.space)
         try:
-            points = self.space_.fit_transform(X, subjects)
+            points = self.space_.fit_transform(X, subjects, **options)
         except ValueError as error:
             # No tag says whether it takes only tables: any step of a pipeline may flatten.
             if isinstance(error, InputError) or len(self.shape_) == 1:

@@ -7,14 +7,16 @@ Fine detail joins them. It survives harsh light but needs exact alignment, so it
 how well it repeats among each subject's training images.
 """
 
+from collections.abc import Callable
+from functools import lru_cache
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import cholesky, solve_triangular
-from scipy.ndimage import map_coordinates
 
+from facepca._images import sampler
 from facepca._products import chunks
 from facepca._types import Floats, Pixels, Positions, Singles
 from facepca.base import InputError
@@ -81,16 +83,17 @@ class RecommendedSpace(DescribedSpace):
 
     def transform_described(self, described: NDArray[Any]) -> Floats:
         """L⁻¹(features − mean) at length 1, and then the fine detail at length `detail_`."""
-        deviations = (described["views"][:, 0] - self.mean_).reshape(len(described), -1)
-        whitened = solve_triangular(self.factor_, deviations.T, lower=True, check_finite=False).T
-        return np.hstack([unit_rows(whitened), self.detail_ * described["detail"]])
+        size = self.mean_.size
+        vectors = np.empty((len(described), size + described["detail"].shape[1]))
+        for run in chunks(len(described)):
+            deviations = (described["views"][run, 0] - self.mean_).reshape(-1, size)
+            whitened = solve_triangular(self.factor_, deviations.T, lower=True, check_finite=False)
+            vectors[run, :size] = unit_rows(whitened.T)
+            vectors[run, size:] = self.detail_ * described["detail"][run]
+        return vectors
 
-    def transform(self, X: ArrayLike) -> Floats:
-        """As `transform_described(describe(X))`, without the training's augmentations."""
-        images = self._images(X)
-        runs = chunks(len(images), _IMAGES_AT_ONCE)
-        described = (self._describe(images[run], altered=False) for run in runs)
-        return np.vstack([self.transform_described(part) for part in described])
+    def _describe_new(self, images: Pixels) -> NDArray[Any]:
+        return self._describe(images, altered=False)
 
     def _describe(self, images: Pixels, altered: bool = True) -> NDArray[Any]:
         """Records of `views`, the Gabor features of each augmentation, and `detail`."""
@@ -108,23 +111,24 @@ class RecommendedSpace(DescribedSpace):
 
 def augmentations(faces: Singles) -> list[Singles]:
     """Working-size faces as they are, half in shadow, turned each way, and nodding each way."""
-    width = faces.shape[2]
+    shape, width = faces.shape[1:], faces.shape[2]
     shadow = np.where(np.arange(width) < width // 2, 0.4, 1).astype(np.float32)
     return [
         faces,
         faces * shadow,
-        _moved(faces, turn=3),
-        _moved(faces, turn=-3),
-        _moved(faces, nod=2.5, tilt=8),
-        _moved(faces, nod=-2.5, shift=3),
+        _movement(shape, turn=3)(faces),
+        _movement(shape, turn=-3)(faces),
+        _movement(shape, nod=2.5, tilt=8)(faces),
+        _movement(shape, nod=-2.5, shift=3)(faces),
     ]
 
 
-def _moved(
-    faces: Singles, turn: float = 0, nod: float = 0, shift: float = 0, tilt: float = 0
-) -> Singles:
-    """The faces after a movement of the head: `tilt` is in degrees, the others in pixels."""
-    height, width = faces.shape[1:]
+@lru_cache(maxsize=16)
+def _movement(
+    shape: tuple[int, ...], turn: float = 0, nod: float = 0, shift: float = 0, tilt: float = 0
+) -> Callable[[Singles], Singles]:
+    """What a movement of the head does to faces: `tilt` is in degrees, the others in pixels."""
+    height, width = shape
     middle_y, middle_x = (height - 1) / 2, (width - 1) / 2
     y, x = np.meshgrid(np.arange(height) - middle_y, np.arange(width) - middle_x, indexing="ij")
     # A head is round: as it turns or nods, the nose moves and the outline hardly does.
@@ -132,8 +136,7 @@ def _moved(
     cos, sin = np.cos(np.radians(tilt)), np.sin(np.radians(tilt))
     rows = middle_y + cos * y + sin * x + nod * depth
     columns = middle_x + cos * x - sin * y + turn * depth + shift
-    sources = np.stack([rows, columns])
-    return np.stack([map_coordinates(face, sources, order=1, mode="nearest") for face in faces])
+    return sampler(shape, np.stack([rows, columns]))
 
 
 def _repeatability(detail: Singles, codes: Positions) -> float:

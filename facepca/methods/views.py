@@ -61,7 +61,7 @@ class ViewRecognizer(Recognizer):
         If none has, one space serves "any view".
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike | None = None, views: ArrayLike | None = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None, views: ArrayLike | None = None) -> Self:  # type: ignore[override]
         """Learn one space per view; without `views`, per estimated view."""
         check_metric(self.metric)
         images = checked_images(X, rows=True)

@@ -8,7 +8,7 @@ _TOLERANCE = 1e-4  # processors differ in the last digits, most of all in float3
 _SAMPLING = 0.02  # the first format's p-values came from other random draws
 
 # The keys that each release did not record yet. Any other that a record lacks is a difference.
-_AFTER_0_2 = "n_components"
+_AFTER_0_2 = "n_components deviation subjects groups group_threshold least_delta"
 _AFTER_0_1 = (
     "labels_sha256 split second_split match_curves duplicates intruders held_out images subjects "
     "roc_area roc_area_interval baseline conditions metric protocol refused repeats gain moderate"

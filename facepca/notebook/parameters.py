@@ -28,6 +28,7 @@ _EXAMPLES: dict[str, Any] = {
     **dict.fromkeys(("second_train", "second_gallery", "second_test"), None),
     **dict.fromkeys(("method", "baseline", *PATHS), None),
     **dict.fromkeys(("n_components", "repeats", "seed", "max_rank", "false_accept_rate"), 1),
+    "pca_components": 1,
     **dict.fromkeys(("train_per_subject", "train_subjects", "n_shown", "min_images"), 1),
     **dict.fromkeys(("component_counts", "training_sizes"), (1,)),
     **dict.fromkeys(("same_gallery_sizes", "other_gallery_sizes"), (1,)),
@@ -175,7 +176,7 @@ def is_absolute(text: str) -> bool:
 
 
 def _items(name: str, value: Any, default: list[Any] | tuple[Any, ...]) -> list[Any]:
-    if isinstance(value, str):
+    if isinstance(value, str) and not (name in FILES and os.path.exists(value)):
         parsed = _literal(value)
         between = r"\s*[,;]\s*" if name in METHODS + FILES else r"[,;\s]+"  # a path may hold spaces
         words = [word for word in re.split(between, value.strip("[]() ")) if word]

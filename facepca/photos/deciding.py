@@ -14,7 +14,11 @@ from facepca._progress import progress
 from facepca._types import Floats, Mask, Pixels, Positions
 from facepca.base import InputError
 from facepca.matching import distances_between, nearest_per_subject
+from facepca.methods.described import DescribedSpace
+from facepca.methods.recognizer import Recognizer
 from facepca.protocols.splits import generator
+
+Measure = Callable[[Positions, Positions], Floats]  # from images that train and enrol, to others
 
 _FOLDS = 5
 _MOST_HELD_OUT = 500  # images of a fold
@@ -60,13 +64,13 @@ class StandIns:
 
     @classmethod
     def held_out(
-        cls, recognizer: Any, images: Pixels, people: Positions, shots: Positions, seed: int
+        cls, measure: Measure, people: Positions, shots: Positions, seed: int
     ) -> "StandIns":
         """Hold out a fifth of the known people at a time; and then some of everyone's images.
 
         The known people's images come first, and `shots` says which of them are copies.
         """
-        rng, measure = generator(seed), _measurer(recognizer, images, people)
+        rng = generator(seed)
         own = people[: len(shots)]
         known = int(own.max()) + 1
 
@@ -136,19 +140,21 @@ def _turns(people: Positions, shots: Positions, rng: np.random.Generator) -> Pos
     return turns[shots]
 
 
-def _measurer(
-    recognizer: Any, images: Pixels, people: Positions
-) -> Callable[[Positions, Positions], Floats]:
-    """A function that learns from and enrols some images, and gives the distances to others.
+def trained(recognizer: Any, images: Pixels, people: Positions) -> tuple[Any, Measure]:
+    """A copy fitted on all the images, and a way to try it with some of them held out.
 
     `studies.match_each` cannot serve: it refuses a split in which every test image is a stranger's.
     """
-    space = getattr(recognizer, "space", None)
-    if not hasattr(space, "describe"):
-        return lambda rest, tried: (
-            clone(recognizer).fit(images[rest], people[rest]).distances(images[tried])
+    if type(recognizer) is not Recognizer or not isinstance(
+        space := recognizer.space, DescribedSpace
+    ):
+        return (
+            clone(recognizer).fit(images, people),
+            lambda rest, tried: (
+                clone(recognizer).fit(images[rest], people[rest]).distances(images[tried])
+            ),
         )
-    described = space.describe(images)  # type: ignore[union-attr]
+    described = space.describe(images)
 
     def measure(rest: Positions, tried: Positions) -> Floats:
         learnt = clone(space).fit_described(described[rest], people[rest])
@@ -156,4 +162,4 @@ def _measurer(
         parts = (learnt.transform_described(described[rest[r]]) for r in chunks(len(rest), 1000))
         return np.vstack([distances_between(part, probes, recognizer.metric) for part in parts])
 
-    return measure
+    return clone(recognizer).fit(images, people, described=described), measure

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import clone
 
 from facepca._types import Floats, Pixels
 from facepca.base import InputError, check_rate, count, some
 from facepca.faces import FaceSet
 from facepca.matching import nearest_per_subject
-from facepca.photos.deciding import StandIns, leads
+from facepca.photos.deciding import StandIns, leads, trained
 from facepca.photos.framing import Cut, Framing, is_blank
 from facepca.photos.reading import Photo
 from facepca.photos.reference import CROWD, reference_people
@@ -135,9 +134,9 @@ class Register:
             images, people = np.concatenate([images, more]), np.append(people, known + whose)
         if people.max() < 2:
             raise InputError("`unseen` holds all of ORL's people, so none is left as a reference.")
-        stand_ins = StandIns.held_out(recognizer, images, people, gallery.shots, seed)
-        trained = clone(recognizer).fit(images, people)
-        return cls(trained, gallery.subjects, framing, stand_ins, rate)
+        fitted, measure = trained(recognizer, images, people)
+        stand_ins = StandIns.held_out(measure, people, gallery.shots, seed)
+        return cls(fitted, gallery.subjects, framing, stand_ins, rate)
 
     @classmethod
     def around(cls, recognizer: Any) -> "Register":
@@ -213,18 +212,27 @@ class Register:
             cuts = (Cut(name, face, whole) for name, face in pairs)
         else:
             cuts = (cut for photo in photos for cut in self.framing.faces_in(photo))
-        answers, known = list[Answer](), len(self.people)
+        answers = list[Answer]()
         while batch := list(islice(cuts, _FACES_AT_ONCE)):
             faces = [cut.face for cut in batch if cut.face is not None]
-            columns = iter(self.recognizer.distances(np.array(faces)).T if faces else ())
-            answers += [self._answer(cut, columns, known) for cut in batch]
+            found = self._measured(np.array(faces)) if faces else iter(())
+            answers += [
+                Answer(*cut) if cut.face is None else self._answer(cut, *next(found))
+                for cut in batch
+            ]
         return answers
 
-    def _answer(self, cut: Cut, columns: Iterator[Floats], known: int) -> Answer:
-        """A cut with a face takes the next column of distances."""
-        if cut.face is None:
-            return Answer(*cut)
-        distances, nearest = next(columns), dict[str, Candidate]()
+    def _measured(self, faces: Pixels) -> Iterator[tuple[Floats, float]]:
+        """Each face's distances, and its lead."""
+        distances, found = self.recognizer.distances(faces), np.zeros(len(faces))
+        if self.stand_ins:
+            found = leads(
+                nearest_per_subject(distances, self.recognizer.subjects_), len(self.people)
+            )
+        return zip(distances.T, found.tolist(), strict=True)
+
+    def _answer(self, cut: Cut, distances: Floats, lead: float) -> Answer:
+        nearest = dict[str, Candidate]()
         for position in np.argsort(distances[: len(self.subjects)], kind="stable").tolist():
             subject = str(self.subjects[position])
             nearest.setdefault(subject, Candidate(subject, float(distances[position]), position))
@@ -233,8 +241,6 @@ class Register:
         best, answer = next(iter(nearest)), Answer(*cut, tuple(nearest.values()))
         if self.stand_ins is None:
             return answer._replace(subject=best)
-        per_person = nearest_per_subject(distances[:, None], self.recognizer.subjects_)
-        lead = float(leads(per_person, known)[0])
         # Counting cannot show less than one in so many images. The rate itself may be less.
         least = min(1 / (len(self.stand_ins.leads) + 1), self.false_accept_rate)
         chance = max(float(f"{self.stand_ins.chance(lead):.3g}"), least)

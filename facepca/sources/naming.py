@@ -69,7 +69,7 @@ def _by_form(names: Sequence[str], folder: str) -> Naming:
     _check_matches(subjects)
     groups = {name: "/".join(filter(GROUP.fullmatch, name.split("/")[:-1])) for name in subjects}
     # Codes of two parts, such as g1p2, may well be people. The pixels can tell.
-    codes = form is folders and all(re.fullmatch(r"(?:\D{1,2}\d+){2}", one) for one in people)
+    codes = form is folders and all(re.fullmatch(r"(?:\D{1,2}\d+){1,2}", one) for one in people)
     if (
         not _within(subjects, form.groups)
         or not _within(subjects, {name: group for name, group in groups.items() if group})

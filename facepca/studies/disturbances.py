@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
+from facepca._images import sampler
 from facepca.base import InputError, unknown
 from facepca.faces import FaceSet, natural_key
 from facepca.methods.regions import Region
@@ -28,22 +29,27 @@ def side_light(image: Image, strength: float, rng: np.random.Generator) -> Image
 
 def scale(image: Image, amount: float, rng: np.random.Generator) -> Image:
     """Larger or smaller by the factor 1 + `amount`."""
-    return _warp(image, np.eye(2) * (1 + amount) ** _side(rng), np.zeros(2))
+    return _warp(image, np.eye(2) * (1 + amount) ** _side(rng))
 
 
 def shift(image: Image, amount: float, rng: np.random.Generator) -> Image:
     """Moved in any direction by the fraction `amount` of its width."""
     angle = rng.uniform(0, 2 * np.pi)
-    return _warp(
-        image, np.eye(2), amount * image.shape[1] * np.array([np.sin(angle), np.cos(angle)])
-    )
+    moved = image.astype(np.float64)
+    for axis, offset in enumerate(
+        amount * image.shape[1] * np.array([np.sin(angle), np.cos(angle)])
+    ):
+        low, part = np.arange(image.shape[axis]) + int(offset // 1), offset % 1
+        before, after = (moved.take(low + step, axis, mode="clip") for step in (0, 1))
+        moved = before + part * (after - before)
+    return moved.astype(np.float32)
 
 
 def rotate(image: Image, degrees: float, rng: np.random.Generator) -> Image:
     """Tilted to either side."""
     angle = np.radians(degrees) * _side(rng)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    return _warp(image, turn, np.zeros(2))
+    return _warp(image, turn)
 
 
 def occlude(image: Image, area: float, rng: np.random.Generator) -> Image:
@@ -76,10 +82,11 @@ def disturb(faces: FaceSet, kind: str, amount: float, seed: int = 0) -> FaceSet:
     if kind not in DISTURBANCES:
         raise unknown("disturbance", kind, DISTURBANCES)
     rng, apply = generator(seed), DISTURBANCES[kind].apply
-    images = np.array([apply(image.astype(np.float32), amount, rng) for image in faces.images])
-    images = images.clip(0, 255)
-    whole = faces.images.dtype == np.uint8
-    return replace(faces, images=(np.rint(images) if whole else images).astype(faces.images.dtype))
+    images = faces.images.copy()
+    for image in images:
+        changed = apply(image.astype(np.float32), amount, rng).clip(0, 255)
+        image[:] = np.rint(changed) if images.dtype == np.uint8 else changed
+    return replace(faces, images=images)
 
 
 def cover(faces: FaceSet, region: Region) -> FaceSet:
@@ -114,7 +121,12 @@ def _side(rng: np.random.Generator) -> int:
     return int(rng.choice([-1, 1]))
 
 
-def _warp(image: Image, matrix: NDArray[Any], offset: NDArray[Any]) -> Image:
-    centre = (np.array(image.shape) - 1) / 2
-    start = centre - matrix @ centre + offset
-    return ndimage.affine_transform(image, matrix, start, order=1, mode="nearest")
+def _warp(image: Image, matrix: NDArray[Any]) -> Image:
+    return _warping(image.shape, *matrix.ravel())(image[None])[0]
+
+
+@lru_cache(maxsize=2)  # one for each side
+def _warping(shape: tuple[int, ...], *matrix: float) -> Callable[[Image], Image]:
+    centre = (np.array(shape)[:, None, None] - 1) / 2
+    moved = np.tensordot(np.reshape(matrix, (2, 2)), np.indices(shape) - centre, 1)
+    return sampler(shape, centre + moved)

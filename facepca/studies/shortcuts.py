@@ -7,10 +7,10 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 
 from facepca._types import Floats
+from facepca.base import InputError
 from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet
 from facepca.matching import Coefficients, Matches, check_metric
@@ -47,8 +47,8 @@ def shortcut(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matche
             ready = clone(recognizer).fit(faces.images, faces.subjects)
             every = Coefficients(ready.gallery_, ready.gallery_, metric)()
             return partial(_from_distances, kept(ready), every)
-        if hasattr(space, "describe"):
-            return partial(_from_descriptions, space, metric, space.describe(faces.images))
+        if isinstance(space, DescribedSpace):
+            return _describer(space, metric, faces, splits)
         plain = type(space) is Eigenfaces and space.standardize in (None, "image")
         if plain and len(splits) > 2 and n <= min(MOST_IMAGES, 2 * pixels):
             gram = Gram.of(faces, per_image=space.standardize == "image")
@@ -72,11 +72,24 @@ def _from_distances(k: int | None, every: Floats, split: Split) -> Outcome:
     return k, Matches.from_distances(split.gallery, split.test, distances)
 
 
-def _from_descriptions(space: Any, metric: str, described: NDArray[Any], split: Split) -> Outcome:
-    learnt = clone(space).fit_described(described[split.roles.train], split.train.subjects)
-    known, probes = (learnt.transform_described(described[part]) for part in split.roles[1:])
-    columns = Coefficients.within(learnt, known, probes, metric)
-    return kept(learnt), Matches.from_columns(split.gallery, split.test, columns)
+def _describer(space: Any, metric: str, faces: FaceSet, splits: Sequence[Roles]) -> Matcher:
+    taught = np.unique(np.concatenate([roles.train for roles in splits]))
+    # What training needs may cost several times what matching does.
+    few = _learns(space) and len(taught) < 0.7 * len(faces)
+    described = space.describe(faces.images, training=not few)
+    lessons = space.describe(faces.images[taught]) if few else described
+
+    def run(split: Split) -> Outcome:
+        train = split.roles.train
+        if few and not np.isin(train, taught).all():
+            raise InputError("This split was not foreseen.")
+        own = lessons[np.searchsorted(taught, train) if few else train]
+        learnt = clone(space).fit_described(own, split.train.subjects)
+        known, probes = (learnt.transform_described(described[part]) for part in split.roles[1:])
+        columns = Coefficients.within(learnt, known, probes, metric)
+        return kept(learnt), Matches.from_columns(split.gallery, split.test, columns)
+
+    return run
 
 
 def _from_gram(space: Eigenfaces, metric: str, gram: Gram, split: Split) -> Outcome:

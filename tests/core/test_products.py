@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 from helpers import noise
+from scipy.ndimage import map_coordinates
 
 from facepca import _spectrum as spectrum
+from facepca._images import sampler
 from facepca._products import Deviations, average, recentre, submatrix
 
 
@@ -81,3 +83,12 @@ def test_a_large_matrix_gives_any_of_its_eigenvectors(monkeypatch, few):
     for places in (slice(7), [0, 1, 30, 58, 59]):
         overlaps = on_request[places] @ vectors[:, ::-1][:, places]
         np.testing.assert_allclose(abs(overlaps), np.eye(len(overlaps)), atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(9, 7), (1, 5)])
+def test_the_sampler_interpolates_as_scipy_does(shape):
+    images = noise(3, *shape).astype(np.float32)
+    sources = np.random.default_rng(0).uniform(-3, 12, (2, 4, 6))
+    sources[:, 0] = sources[:, 0].round()
+    expected = [map_coordinates(one, sources, order=1, mode="nearest") for one in images]
+    np.testing.assert_allclose(sampler(shape, sources)(images), expected, atol=1e-4)

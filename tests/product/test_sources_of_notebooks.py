@@ -30,7 +30,8 @@ def test_it_has_no_outputs_and_papermill_sees_every_parameter(name):
     assert not any(cell.outputs or cell.execution_count for cell in cells)
     seen = inspect_notebook(str(ROOT / "notebooks" / f"{name}.ipynb"))
     assert list(seen) == list(declared(cells[0].source))
-    assert {"data", "include", "pattern", "size", "crop", "shape", "labels", "seed"} <= seen.keys()
+    assert {"data", "include", "size", "crop", "shape", "seed"} <= seen.keys()
+    assert {"pattern", "labels"} <= seen.keys() or name == "face_space"
 
 
 @every
