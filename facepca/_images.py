@@ -1,6 +1,7 @@
 """Stacks of images as arrays: checking them, scaling them, and sharing them between sets."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -163,5 +164,11 @@ def sampler(shape: tuple[int, ...], sources: Floats) -> Callable[[Pixels], Singl
 
 def thumbnails(images: Pixels, positions: Iterable[int], side: int = 24) -> Singles:
     """These images at no more than `side` pixels each way."""
-    height, width = (min(side, length) for length in images.shape[1:])
-    return resized((images[place] for place in positions), (width, height))
+    down, across = (_shrinking(length, min(side, length)) for length in images.shape[1:])
+    return np.array([down @ images[place] @ across.T for place in positions], np.float32)
+
+
+@lru_cache(maxsize=8)
+def _shrinking(length: int, new_length: int) -> Singles:
+    """`resized` along one axis as a matrix, which is several times as quick to apply."""
+    return resized([np.eye(length, dtype=np.float32)], (length, new_length))[0]

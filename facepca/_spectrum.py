@@ -1,5 +1,6 @@
 """The largest eigenpairs of a Gram matrix, to machine precision, by the quickest sure route."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -20,7 +21,8 @@ def largest_eigenpairs(matrix: Floats, wanted: int | None) -> tuple[Floats, Any]
     """
     size, found = len(matrix), None
     if wanted and size > max(_SMALL, 8 * wanted):
-        found = _lanczos(matrix, wanted)
+        # One triangle is half of the memory to read, which is all that this product costs.
+        found = lanczos(lambda x: linalg.blas.dsymv(1.0, matrix.T, x), size, wanted)
     if found is None and size > _LARGE:
         later = _OnRequest(matrix)
         return later.values[:wanted], later[:wanted] if wanted else later
@@ -55,11 +57,12 @@ class _OnRequest:
         return vectors.T
 
 
-def _lanczos(matrix: Floats, wanted: int) -> tuple[Floats, Floats] | None:
+def lanczos(
+    product: Callable[[Floats], Floats], size: int, wanted: int
+) -> tuple[Floats, Floats] | None:
     """Ascending pairs; or None unless they have converged and are shown to be the largest."""
-    starts = np.random.default_rng(0).normal(size=(2, len(matrix)))
-    # One triangle is half of the memory to read, which is all that this product costs.
-    whole = LinearOperator(matrix.shape, lambda x: linalg.blas.dsymv(1.0, matrix.T, x), dtype=float)
+    starts = np.random.default_rng(0).normal(size=(2, size))
+    whole = LinearOperator((size, size), product, dtype=float)
     with suppress(ArpackError):
         # The tolerance is about the rounding of one product. A short basis is tested more often.
         options = {"ncv": wanted * 3 // 2 + 10, "tol": 1e-14, "maxiter": 60}
@@ -69,7 +72,7 @@ def _lanczos(matrix: Floats, wanted: int) -> tuple[Floats, Floats] | None:
             return whole @ x - np.einsum("ij,j", vectors, values * np.einsum("ij,i", vectors, x))
 
         # Lanczos can miss a copy of a repeated eigenvalue, so look at what it left.
-        rest = LinearOperator(matrix.shape, beyond, dtype=float)
+        rest = LinearOperator(whole.shape, beyond, dtype=float)
         missed = eigsh(rest, 1, which="LA", v0=starts[1], ncv=12, tol=1e-4, maxiter=60)[0][0]
         if missed * (1 + 1e-4) < values[0] and values[0] > 1e-8 * values[-1]:
             return values, vectors

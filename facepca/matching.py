@@ -27,7 +27,8 @@ def _squared(gallery: Floats, test: Floats) -> Floats:
 
 
 def _euclidean(gallery: Floats, test: Floats) -> Floats:
-    return np.sqrt(_squared(gallery, test))
+    squared = _squared(gallery, test)
+    return np.sqrt(squared, out=squared)
 
 
 def _cityblock(gallery: Floats, test: Floats) -> Floats:
@@ -194,7 +195,11 @@ def nearest_per_subject(distances: Floats, subjects: NDArray[Any]) -> Floats:
     _, first, codes = np.unique(subjects, return_index=True, return_inverse=True)
     order = np.argsort(first[codes], kind="stable")
     starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
-    return np.minimum.reduceat(distances[order], starts, axis=0)
+    least, sizes = distances[order[starts]], np.diff(starts, append=len(order))
+    for n in range(1, sizes.max()):  # np.minimum.reduceat is several times as slow along rows
+        more = slice(None) if n < sizes.min() else sizes > n
+        least[more] = np.minimum(least[more], distances[order[starts[more] + n]])
+    return least
 
 
 def subject_means(points: NDArray[Any], subjects: ArrayLike) -> Floats:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from facepca._images import checked_images
 from facepca._products import chunks
 from facepca._types import Floats
-from facepca.matching import check_metric, distances_between, unit_rows
+from facepca.matching import check_metric, distances_between
 from facepca.methods.recognizer import Recognizer, labels_for
 from facepca.methods.regions import Region
 
@@ -28,24 +28,28 @@ def midline_offsets(images: ArrayLike) -> Floats:
     width = band.shape[2]
 
     def blurred(fraction: float) -> NDArray[Any]:
-        return ndimage.gaussian_filter(band, fraction * width, axes=(1, 2))
+        eyes = (np.eye(side, dtype=np.float32) for side in band.shape[1:])
+        down, across = (ndimage.gaussian_filter1d(eye, fraction * width, axis=0) for eye in eyes)
+        return down @ band @ across.T  # as gaussian_filter, which is slow for so wide a blur
 
     detail = blurred(0.02) - blurred(0.08)  # lighting is smooth, and would shift the midline
     half = round(0.27 * width)
     reach = min(round(0.18 * width), width // 2 - half)
     centres = np.arange(width // 2 - reach, width // 2 + reach + 1)
-    symmetry = []
+    symmetry, squares = [], np.square(detail).sum(axis=1)
     for centre in centres:
         left, right = detail[:, :, centre - half : centre], detail[:, :, centre : centre + half]
-        sides = (unit_rows(side.reshape(len(band), -1)) for side in (left[:, :, ::-1], right))
-        symmetry.append(np.vecdot(*sides))
+        sizes = squares[:, centre - half : centre].sum(1) * squares[:, centre : centre + half].sum(
+            1
+        )
+        symmetry.append(np.einsum("nij,nij->n", left[:, :, ::-1], right) / np.sqrt(sizes + 1e-12))
     return centres[np.argmax(symmetry, axis=0)] / width - 0.5
 
 
 def estimate_views(images: ArrayLike) -> NDArray[np.str_]:
     """Whether each head faces the picture's left, the camera or the picture's right."""
     stack = np.asarray(images)
-    offsets = np.concatenate([midline_offsets(stack[part]) for part in chunks(len(stack), 256)])
+    offsets = np.concatenate([midline_offsets(stack[part]) for part in chunks(len(stack), 64)])
     return np.select([offsets < -_TURNED, offsets > _TURNED], ["left", "right"], "frontal")
 
 

@@ -146,8 +146,6 @@ def roles_in(faces: FaceSet, splits: Any) -> list[Roles]:
                 "training, gallery and test."
             )
         found.append(Roles(*parts))
-    if not found:
-        raise InputError("There is no split to evaluate.")
     return found
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg.lapack import dlasd4
 
 from facepca._products import Deviations, average, chunks, recentre, submatrix
-from facepca._spectrum import largest_eigenpairs
+from facepca._spectrum import lanczos, largest_eigenpairs
 from facepca._types import Floats, Positions
 from facepca.eigenfaces import EPSILON, Eigenfaces, count_asked_for, standardize_images
 from facepca.faces import FaceSet
@@ -45,7 +45,7 @@ class Gram:
 
     def fit(self, model: Eigenfaces, train: Positions) -> tuple[Floats, Floats]:
         """The coefficients of all the faces, and the eigenvalues, as `model` would learn them."""
-        if found := self._fit_without_one(model, train):
+        if found := self._fit_without_one(model, train) or self._fit_without_few(model, train):
             return found
         m, block = len(train), submatrix(self.products, train, train)
         scale, means = block.diagonal().max(), recentre(block)
@@ -68,6 +68,25 @@ class Gram:
         mu, vectors = np.linalg.eigh(self.products)
         kept = np.flatnonzero(mu > 1e-12 * mu[-1])[::-1]
         return mu[kept], vectors[:, kept] * np.sqrt(mu[kept])
+
+    def _fit_without_few(self, model: Eigenfaces, train: Positions) -> tuple[Floats, Floats] | None:
+        """`fit` for one of many folds, from the axes of all the faces; else None.
+
+        In those axes the scatter is diagonal less a few outer products, so it is quick to apply.
+        """
+        n, m, k = len(self.products), len(train), count_asked_for(model.n_components)
+        out = np.setdiff1d(np.arange(n), train)
+        if not (k and 500 < n <= 3000 and 0 < len(out) == n - m <= n / 25):
+            return None
+        mu, points = self._axes
+        mean = -points[out].sum(axis=0) / m
+        lost = np.vstack([points[out], np.sqrt(m) * mean])
+        if len(mu) <= 8 * k or not (
+            found := lanczos(lambda x: mu * x - lost @ x @ lost, len(mu), k)
+        ):
+            return None
+        axes = found[1][:, ::-1].copy()
+        return points @ axes - mean @ axes, found[0][::-1] / m
 
     def _fit_without_one(self, model: Eigenfaces, train: Positions) -> tuple[Floats, Floats] | None:
         """`fit` from the axes of all the faces; None unless one face is out and the answer is sure.

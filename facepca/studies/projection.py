@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from facepca._products import chunks
 from facepca._types import Floats, Positions
 from facepca.base import InputError, count, whole
 from facepca.faces import FaceSet
@@ -153,17 +154,24 @@ def vote(subject_distances: Floats) -> NDArray[np.intp]:
     votes = (subject_distances.argmin(axis=1)[:, None] == subjects).sum(axis=0)
     leading = votes == votes.max(axis=0)
     winners, tied = leading.argmax(axis=0), leading.sum(axis=0) > 1
-    ranks = subject_distances[:, :, tied].argsort(axis=1, kind="stable").argsort(axis=1)
-    winners[tied] = np.where(leading[:, tied], ranks.sum(axis=0), np.inf).argmin(axis=0)
+    who, test = np.nonzero(leading & tied)
+    own, others = subject_distances[:, None, who, test], subject_distances[:, :, test]
+    ranks = np.full(votes.shape, np.inf)
+    ranks[who, test] = ((others < own) | ((others == own) & (subjects < who))).sum(axis=(0, 1))
+    winners[tied] = ranks[:, tied].argmin(axis=0)
     return winners
 
 
 def score_vote(faces: FaceSet, roles: Roles, voters: Sequence[Floats]) -> Scores:
     """Identify by a `vote` of Euclidean nearest neighbours. A voter has a row for each face."""
     known, truth = faces.subjects[roles.gallery], faces.subjects[roles.test]
-    each = [distances_between(y[roles.gallery], y[roles.test], "euclidean") for y in voters]
-    if len(each) == 1:
-        return Scores.of(truth, known[first_nearest(each[0])] == truth)
     people = np.array(list(dict.fromkeys(known.tolist())))
-    ballots = np.stack(np.hsplit(nearest_per_subject(np.hstack(each), known), len(each)))
-    return Scores.of(truth, people[vote(ballots)] == truth)
+    galleries, names = [y[roles.gallery] for y in voters], []
+    for run in chunks(len(truth), 2**17 // len(known) + 64):  # so that they stay in the cache
+        pairs = zip(galleries, voters, strict=True)
+        each = [distances_between(z, y[roles.test[run]], "euclidean") for z, y in pairs]
+        if len(each) == 1:
+            names.append(known[first_nearest(each[0])])
+        else:
+            names.append(people[vote(np.stack([nearest_per_subject(d, known) for d in each]))])
+    return Scores.of(truth, np.concatenate(names) == truth)

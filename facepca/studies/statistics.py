@@ -95,7 +95,7 @@ def compare_all(pairs: Sequence[Sequence[Scores]], seed: int = 0) -> list[Compar
 
 def _contrast(sides: Sequence[Scores], seed: int, level: float) -> Comparison:
     gap, less = differences(*sides[:2]), differences(*sides[2:]) if sides[2:] else {}
-    sizes = Counter(s for one in sides for s in one.subjects[one.enrolled].tolist())
+    sizes = sum((Counter(one.subjects[one.enrolled].tolist()) for one in sides), Counter[Any]())
     # Weighted by test images, so that the difference is that between the two accuracies.
     changes, weights = [gap[who] - less.get(who, 0) for who in gap], [sizes[who] for who in gap]
     found = paired_test(changes, weights, seed, level)

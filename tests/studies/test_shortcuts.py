@@ -64,3 +64,24 @@ def test_rotation_keeps_inner_products_and_rank(chosen, as_floats):
     rows, turned = faces.images.reshape(len(faces), -1).astype(float), rotated(faces)
     np.testing.assert_allclose(turned @ turned.T, rows @ rows.T, atol=1e-5)
     assert turned.shape[1] == max(1, np.linalg.matrix_rank(rows))
+
+
+def test_one_of_many_folds_is_fitted_from_the_axes_of_all(monkeypatch):
+    faces = distinct_people(subjects=13, each=40, shape=(24, 24), spread=40)
+    folds, recognizer = studies.cross_validation(faces, "40-fold"), make_recognizer("eigenfaces")
+    plain = studies.match(recognizer, *folds[0].of(faces))
+    monkeypatch.delattr("facepca.studies.gram.largest_eigenpairs")
+    quick = next(studies.match_each(recognizer, faces, folds))
+    np.testing.assert_allclose(quick.distances, plain.distances, rtol=1e-7)
+
+
+def test_images_that_never_train_need_no_augmentations():
+    splits, recognizer = studies.random_splits(FACES, 1, 2), make_recognizer("recommended")
+    run = studies.matcher(recognizer, FACES, splits)
+    for roles in (splits[1], SPLITS[-1]):  # the second was not announced
+        plain = studies.match(recognizer, *roles.of(FACES))
+        np.testing.assert_allclose(run(roles.of(FACES))[1].distances, plain.distances, atol=1e-5)
+
+
+def test_no_splits_give_no_matches():
+    assert list(studies.match_each(make_recognizer("eigenfaces"), FACES, [])) == []
