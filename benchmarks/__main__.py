@@ -6,7 +6,7 @@ from pathlib import Path
 
 from facepca.notebook.record import versions
 
-NAMES = ("matching", "loading", "reports", "memory", "sliders", "accuracy", "photos")
+NAMES = ("matching", "loading", "reports", "waits", "memory", "sliders", "accuracy", "photos")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="make bench ARGS=")

@@ -1,11 +1,13 @@
 """Timing rivals in turn, so that a busy moment on the machine hits all alike."""
 
+import os
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
@@ -44,10 +46,14 @@ class Measured(NamedTuple):
         return f"{self.seconds:.1f} s, {self.gib:.2f} GiB"
 
 
-def measured(*arguments: object, quiet: bool = True) -> Measured:
-    """The time and the peak memory of `python` with these arguments."""
+def measured(*arguments: object, quiet: bool = True, tree: Path | None = None) -> Measured:
+    """The time and the peak memory of `python` with these arguments, on the code in `tree`."""
     output, peak, started = subprocess.DEVNULL if quiet else None, 0, time.perf_counter()
-    process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=output, stderr=output)
+    line, env = (
+        [sys.executable, *map(str, arguments)],
+        tree and os.environ | {"PYTHONPATH": str(tree)},
+    )
+    process = psutil.Popen(line, stdout=output, stderr=output, cwd=tree, env=env)
     while True:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]

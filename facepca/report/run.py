@@ -120,8 +120,8 @@ def _finding(text: str, colour: str = BLUE) -> dict[str, str]:
 
 def _download(text: str) -> Block:
     return html(
-        '<p><a download="results.csv" href="data:text/csv;base64,{}">Save the result for each '
-        "image as CSV</a></p>",
+        '<p><a download="results.csv" href="data:text/csv;base64,{}">Save the detailed '
+        "results as CSV</a></p>",
         base64.b64encode(text.encode()).decode(),
     )
 

@@ -42,15 +42,16 @@ def test_detection_learns_from_the_faces_of_uncropped_images(orl, tmp_path):
     files = {"<b>.pgm": scenes["p0/0.pgm"], "tiny.pgm": noise(9, 9), "cut.pgm": b"P5 9 9 255 "}
     results, text, page = report("detection", data, "-p", "photos", write(tmp_path / "new", files))
 
-    (_, average), *_ = seeing.pictures(page, "12 training patches")
+    (_, average), *_ = seeing.pictures(page, "8 training patches")
     face, middle = (inner_faces(of).mean(axis=0) for of in (orl.images, list(scenes.values())))
     assert seeing.correlation(average, face) > 0.7 > seeing.correlation(middle, face)
     rows = inner_faces(photos.whole_heads(load_faces(data))).reshape(12, -1).astype(float)
+    rows = rows[np.arange(12) // 4 != np.random.default_rng(0).choice(3)]
     patches, is_face = photos.samples.faces_and_others()
-    pca, flat = PCA(11).fit(rows), patches.reshape(200, -1)
+    pca, flat = PCA(7).fit(rows), patches.reshape(200, -1)
     delta = np.linalg.norm(flat - pca.inverse_transform(pca.transform(flat)), axis=1)
     assert results["roc_area_of_delta"] == pytest.approx(roc_auc_score(is_face, -delta), abs=1e-3)
-    assert results["roc_area"] > 0.85 and "δ uses 11 eigenfaces" in text
+    assert results["roc_area"] > 0.85 and "δ uses 7 eigenfaces" in text
 
     (searched,) = results["photos"]
     assert max(shared(*pair) for pair in combinations(searched["boxes"], 2)) < 0.2
@@ -67,7 +68,7 @@ def test_detection_needs_no_names_and_its_map_has_the_nearest_window(orl, tmp_pa
     results, text, _ = report("detection", data, "-p", "photos", write(tmp_path / "new", files))
 
     pca, window = PCA(20, svd_solver="full"), scene[31:56, 12:37].reshape(1, -1).astype(float)
-    pca.fit(patches.reshape(40, -1).astype(float))
+    pca.fit(patches[1:].reshape(39, -1).astype(float))
     delta = np.linalg.norm(window - pca.inverse_transform(pca.transform(window)))
     expected = {"left": 12, "top": 31, "side": 25, "delta": delta}
     assert results["photos"][1]["least_delta"] == pytest.approx(expected, rel=0.01)
