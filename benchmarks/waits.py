@@ -29,9 +29,7 @@ def main(data: Path | None = None) -> None:
         (release := Path(scratch, "release")).mkdir()
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=NOW)
         subprocess.run(["tar", "x"], input=archive, cwd=release, check=True)
-        small = many_small(Path(scratch))
-        compare(release, "run", "all", "--data", small)
-        compare(release, "enroll", small, most=1)
+        compare(release, "run", "all", "--data", many_small(Path(scratch)))
         if data is None:
             print("Yale B and LFW are left out: give --data.")
             return
