@@ -69,13 +69,15 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         self.standardize = standardize
         self.clip_to_rank = clip_to_rank
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None, products: Floats | None = None) -> Self:
         """Learn the average face and the eigenfaces.
 
         Parameters
         ----------
         X : FaceSet, or array of shape (M, height, width) or (M, D)
         y : ignored
+        products : ndarray of shape (M, M), optional
+            AᵀA, if it is at hand, as from `studies.inner_products`. It is overwritten.
 
         Returns
         -------
@@ -88,7 +90,7 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         >>> model.mean_.shape, model.eigenvalues_.shape
         ((10304,), (20,))
         """
-        self._keep(self._decompose(X, count_asked_for(self.n_components)))
+        self._keep(self._decompose(X, count_asked_for(self.n_components), products))
         return self
 
     def fit_spectrum(self, X: ArrayLike) -> "Spectrum":
@@ -104,7 +106,7 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         """
         return copy.copy(self)._decompose(X, None)
 
-    def _decompose(self, X: ArrayLike, wanted: int | None) -> "Spectrum":
+    def _decompose(self, X: ArrayLike, wanted: int | None, gram: Any = None) -> "Spectrum":
         if self.standardize not in STANDARDIZATIONS:
             raise unknown("standardize", self.standardize, STANDARDIZATIONS)
         faces = self._rows(X, fitting=True)
@@ -115,7 +117,10 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         deviations = Deviations(faces, self.mean_, self.scale_)  # Φ
 
         # AᵀA (M×M) and AAᵀ (D×D) have the same non-zero eigenvalues μ: decompose the smaller.
-        gram = deviations.face_products() if m < d else deviations.pixel_products()
+        if gram is None or m >= d:
+            gram = deviations.face_products() if m < d else deviations.pixel_products()
+        elif np.shape(gram) != (m, m):
+            raise InputError(f"products must have shape {(m, m)}, not {np.shape(gram)}.")
         total_variance = float(np.trace(gram)) / m
         mu, vectors = largest_eigenpairs(gram, wanted)
         eigenvalues = mu / m  # λ

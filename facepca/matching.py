@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facepca._products import chunks
-from facepca._types import Floats
+from facepca._types import Floats, Positions
 from facepca.base import Displayable, InputError, some, unknown
 from facepca.faces import FaceSet, check_sets
 from facepca.scores import Scores
 
 _DISTANCES_AT_ONCE = 2**21
+_FEW = 200  # test images; for fewer, a copy of the gallery in float32 does not pay
+_SINGLE = 2.0**-24  # the most by which float32 rounds
 
 
 def _squared(gallery: Floats, test: Floats) -> Floats:
@@ -40,7 +42,9 @@ def _cityblock(gallery: Floats, test: Floats) -> Floats:
 def _cosine(gallery: Floats, test: Floats) -> Floats:
     # Scaling the products saves copying long vectors.
     lengths = np.outer(*(np.sqrt(np.vecdot(rows, rows)) for rows in (gallery, test)))
-    distances = 1 - gallery @ test.T / np.where(lengths > 0, lengths, 1)
+    lengths[lengths == 0] = 1
+    distances = np.divide(gallery @ test.T, lengths, out=lengths)
+    np.subtract(1, distances, out=distances)
     distances[distances < 1e-13] = 0
     return distances
 
@@ -71,15 +75,59 @@ def distances_between(
     gallery: Floats, test: Floats, metric: str, eigenvalues: Floats | None = None
 ) -> Floats:
     """The (gallery, test) distances between two sets of coefficients."""
-    whiten, distance = METRICS[check_metric(metric)]
-    if whiten:
-        if eigenvalues is None:
-            raise InputError(
-                f"The {metric} metric needs eigenvalues, which this method does not have. "
-                "Choose euclidean, cityblock or cosine."
-            )
-        gallery, test = gallery / np.sqrt(eigenvalues), test / np.sqrt(eigenvalues)
-    return distance(gallery, test)
+    check_metric(metric)
+    both = (np.asarray(_whitened(one, metric, eigenvalues), np.float64) for one in (gallery, test))
+    return METRICS[metric][1](*both)
+
+
+def _whitened(points: Floats, metric: str, eigenvalues: Floats | None) -> Floats:
+    """The points as this metric takes them."""
+    if not METRICS[metric][0]:
+        return points
+    if eigenvalues is None:
+        raise InputError(
+            f"The {metric} metric needs eigenvalues, which this method does not have. "
+            "Choose euclidean, cityblock or cosine."
+        )
+    return points / np.sqrt(eigenvalues)
+
+
+def _surely_nearest(gallery: Floats, test: Floats, by_angle: bool) -> Positions:
+    """Each test row's nearest, found in float32 at twice the speed; −1 if rounding could change it.
+
+    The nearest a to b has the largest a·b / ‖a‖; or, for any m, the largest (a − m)·b − ‖a‖²/2.
+    """
+    squares = np.einsum("ij,ij->i", gallery, gallery, dtype=float)
+    rows, found = np.empty(gallery.shape, np.float32), np.empty(len(test), np.intp)
+    if by_angle:
+        np.divide(gallery, np.sqrt(np.where(squares > 0, squares, 1))[:, None], out=rows)
+        squares[:] = 1
+    else:
+        np.subtract(gallery, gallery.mean(axis=0, dtype=float), out=rows)
+    offsets = ((squares - squares.mean()) / 2).astype(np.float32)
+    growth = (gallery.shape[1] + 4) * np.sqrt(np.vecdot(rows, rows).max())
+    tie = 1e-10 * squares.max() + 1e-30  # what `first_nearest` may take for one
+    for run in chunks(len(test), _DISTANCES_AT_ONCE // 16 // len(rows) + 256):
+        probes = test[run].astype(np.float32, copy=False)
+        scores, each = probes @ rows.T, np.arange(len(probes))
+        scores -= offsets
+        top = scores[each, best := scores.argmax(axis=1)]
+        scores[each, best] = -np.inf
+        error = _SINGLE * (growth * np.sqrt(np.vecdot(probes, probes)) + 2 * abs(offsets).max())
+        found[run] = np.where(top - scores.max(axis=1) > 2.1 * error + tie, best, -1)
+    return found
+
+
+def nearest_rows(columns: Callable[[Any], Floats], gallery: int, test: int) -> Positions:
+    """`first_nearest` for all the columns, which are made a few at a time, and only if needed."""
+    nearest = columns.surely_nearest() if isinstance(columns, Coefficients) else np.full(test, -1)
+    doubtful = np.flatnonzero(nearest < 0)
+    for run in column_chunks(gallery, len(doubtful)):
+        distances = columns(run if len(doubtful) == test else doubtful[run])
+        if len(distances) != gallery or not np.isfinite(distances).all():
+            raise InputError("Distances must be finite, with a row for each gallery image.")
+        nearest[doubtful[run]] = first_nearest(distances)
+    return nearest
 
 
 def first_nearest(distances: Floats) -> NDArray[np.intp]:
@@ -118,7 +166,6 @@ class Matches(Displayable, Scores):
     test: FaceSet
     columns: Callable[[Any], Floats]  # the distances from the gallery to some test images
     nearest: NDArray[np.intp]  # per test image, an index into the gallery
-    nearest_distance: Floats
 
     @classmethod
     def from_columns(
@@ -131,14 +178,9 @@ class Matches(Displayable, Scores):
                 f"No test subject has a gallery image. The gallery holds {some(gallery.people)}; "
                 f"the test set holds {some(test.people)}."
             )
-        nearest, least = np.empty(len(test), dtype=np.intp), np.empty(len(test))
-        for part in column_chunks(len(gallery), len(test)):
-            distances = columns(part)
-            if len(distances) != len(gallery) or not np.isfinite(distances).all():
-                raise InputError("Distances must be finite, with a row for each gallery image.")
-            nearest[part], least[part] = first_nearest(distances), distances.min(axis=0)
+        nearest = nearest_rows(columns, len(gallery), len(test))
         correct, splits = gallery.subjects[nearest] == test.subjects, np.zeros_like(nearest)
-        return cls(test.subjects, correct, enrolled, splits, gallery, test, columns, nearest, least)
+        return cls(test.subjects, correct, enrolled, splits, gallery, test, columns, nearest)
 
     @classmethod
     def from_distances(cls, gallery: FaceSet, test: FaceSet, distances: ArrayLike) -> "Matches":
@@ -165,6 +207,12 @@ class Matches(Displayable, Scores):
     def distances(self) -> Floats:
         """The (gallery, test) matrix."""
         return self.columns(slice(None))
+
+    @cached_property
+    def nearest_distance(self) -> Floats:
+        """Per test image, the distance to its nearest gallery image."""
+        parts = map(self.columns, column_chunks(len(self.gallery), len(self.test)))
+        return np.concatenate([part.min(axis=0) for part in parts])
 
     @property
     def predicted(self) -> NDArray[np.str_]:
@@ -204,9 +252,11 @@ def nearest_per_subject(distances: Floats, subjects: NDArray[Any]) -> Floats:
 
 def subject_means(points: NDArray[Any], subjects: ArrayLike) -> Floats:
     """Each point replaced by the mean of its subject's."""
+    from scipy.sparse import csr_array  # slow to import
+
     _, codes, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
-    ordered, starts = points[np.argsort(codes, kind="stable")], sizes.cumsum() - sizes
-    return (np.add.reduceat(ordered, starts, dtype=np.float64) / sizes[:, None])[codes]
+    members = csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+    return (members @ points / sizes[:, None])[codes]
 
 
 def _columns_of(matrix: Floats, run: slice) -> Floats:
@@ -227,8 +277,16 @@ class Coefficients:
         """Those of a fitted space, with its eigenvalues if it has any."""
         return cls(gallery, test, metric, getattr(space, "eigenvalues_", None))
 
-    def __call__(self, run: slice = slice(None)) -> Floats:
+    def __call__(self, run: slice | Positions = slice(None)) -> Floats:
         return distances_between(self.gallery, self.test[run], self.metric, self.eigenvalues)
+
+    def surely_nearest(self) -> Positions:
+        """The nearest gallery row of each test row, where that is quick to settle; else −1."""
+        if check_metric(self.metric) == "cityblock" or len(self.test) < _FEW:
+            return np.full(len(self.test), -1)
+        z, y = (_whitened(one, self.metric, self.eigenvalues) for one in (self.gallery, self.test))
+        with np.errstate(all="ignore"):  # what overflows stays in doubt
+            return _surely_nearest(z, y, by_angle="cosine" in self.metric)
 
 
 def identify(model: Any, gallery: FaceSet, test: FaceSet, metric: str = "mahalanobis") -> Matches:

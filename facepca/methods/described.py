@@ -35,20 +35,21 @@ class DescribedSpace(Space):
         return self
 
     def transform_described(self, described: NDArray[Any]) -> Floats:
-        return described.reshape(len(described), -1).astype(np.float64)
+        return described.reshape(len(described), -1)  # float32 stays so: matching takes either
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Learn from images of shape (n, height, width) on 0-255, and the subject of each."""
         return self.fit_described(self.describe(self._images(X, fitting=True)), y)
 
     def transform(self, X: ArrayLike) -> Floats:
-        return self.transform_described(self.describe(self._images(X), training=False))
+        described = self.describe(self._images(X), training=False)
+        return np.asarray(self.transform_described(described), np.float64)
 
     def fit_transform(self, X: ArrayLike, y: Any = None, described: Any = None) -> Floats:
         """`described` saves describing these images again."""
         images = self._images(X, fitting=True)
         described = self.describe(images) if described is None else described
-        return self.fit_described(described, y).transform_described(described)
+        return np.asarray(self.fit_described(described, y).transform_described(described), float)
 
     def _describe_new(self, images: Pixels) -> NDArray[Any]:
         return self._describe(images)

@@ -58,14 +58,20 @@ def _magnitudes(images: Singles, wavelength: float) -> Singles:
     lines = images.swapaxes(0, 1).reshape(height * n, width).astype(np.float32, copy=False)
     level = (rows @ (lines @ columns.T).reshape(height, -1)).reshape(len(rows), n, -1)
     magnitudes = np.empty((n, ORIENTATIONS, len(rows), len(columns)), dtype=np.float32)
-    for place, angle in enumerate(np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS):
-        down = rows * _wave(height, np.sin(angle) / wavelength)
+    for place in range(ORIENTATIONS // 2 + 1):
+        angle = place * np.pi / ORIENTATIONS
+        wave = _wave(height, np.sin(angle) / wavelength)
+        down = np.vstack([rows * wave.real, rows * wave.imag])
         across = np.ascontiguousarray((columns * _wave(width, np.cos(angle) / wavelength)).T)
-        filtered = (lines @ across.view(np.float32)).view(np.complex64)
-        response = (down @ filtered.reshape(height, -1)).reshape(level.shape)
+        filtered = (lines @ across.view(np.float32)).reshape(height, -1)
+        both = (down @ filtered).view(np.complex64).reshape(2, *level.shape)
         # Less the response to a flat image of the same level.
-        response -= level * np.outer(down.sum(axis=1), across.sum(axis=0))[:, None]
-        magnitudes[:, place] = np.abs(response).swapaxes(0, 1)
+        both -= level * (down.sum(axis=1).reshape(2, -1, 1, 1) * across.sum(axis=0))
+        both[1] *= 1j
+        # The opposite slant has the same two parts, with the other sign between them.
+        magnitudes[:, place] = np.abs(both[0] + both[1]).swapaxes(0, 1)
+        if 0 < place < ORIENTATIONS / 2:
+            magnitudes[:, -place] = np.abs(both[0] - both[1]).swapaxes(0, 1)
     return magnitudes
 
 

@@ -153,8 +153,8 @@ def _repeatability(detail: Singles, codes: Positions) -> float:
 
 
 def _products(deviations: NDArray[Any]) -> Floats:
-    rows = deviations.astype(np.float64, copy=False)
-    return rows.T @ rows
+    rows = deviations.astype(np.float32, copy=False)  # as exact as the features themselves
+    return (rows.T @ rows).astype(np.float64)
 
 
 def _symmetric(features: NDArray[Any]) -> NDArray[Any]:

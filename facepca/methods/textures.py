@@ -1,10 +1,10 @@
 """Two descriptions of a face's fine texture, which changes little with the light."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
-from skimage.feature import local_binary_pattern
 
-from facepca._types import Pixels, Singles
+from facepca._types import Floats, Pixels, Singles
 from facepca.methods.described import DescribedSpace, with_area
 
 WORKING_AREA = 84 * 96  # pixels; the lengths below are pixels of an image of this area
@@ -12,6 +12,10 @@ _BLURS = (0.7, 1.4)
 _LIMIT = 10  # Tan and Triggs's τ
 _PATTERNS = 59  # the 58 rings of 8 bits that change at most twice, and one for all others
 _GRID = 8
+_RING = np.round(2 * np.exp(-2j * np.pi * np.arange(8) / 8), 5)  # x + iy of the 8 points
+_RUNS = [(2**ones - 1) * 257 >> turn & 255 for ones in range(1, 8) for turn in range(8)]
+_NUMBERS = np.full(256, _PATTERNS - 1, np.uint8)
+_NUMBERS[[0, *_RUNS, 255]] = range(_PATTERNS - 1)
 
 
 class TanTriggs(DescribedSpace):
@@ -42,11 +46,29 @@ class LocalBinaryPatterns(DescribedSpace):
     """
 
     def _describe(self, images: Pixels) -> Singles:
-        faces = np.rint(with_area(images, WORKING_AREA)).astype(np.int32)
+        faces = np.rint(with_area(images, WORKING_AREA)).astype(np.float64)
         rows, columns = (np.arange(side) * _GRID // side for side in faces.shape[1:])
         cells = rows[:, None] * _GRID + columns
         counts = np.empty((len(faces), _GRID**2, _PATTERNS), dtype=np.float32)
         for face, histograms in zip(faces, counts, strict=True):
-            bins = cells * _PATTERNS + local_binary_pattern(face, 8, 2, "nri_uniform").astype(int)
+            bins = cells * _PATTERNS + uniform_patterns(face)
             histograms.flat[:] = np.bincount(bins.ravel(), minlength=histograms.size)
         return np.sqrt(counts / counts.sum(axis=2, keepdims=True))
+
+
+def uniform_patterns(face: Floats) -> NDArray[np.uint8]:
+    """skimage.feature.local_binary_pattern(face, 8, 2, "nri_uniform"), several times as fast."""
+    padded, rings = np.zeros(np.add(face.shape, 4)), np.zeros(face.shape, np.uint8)
+    padded[2:-2, 2:-2] = face
+    for bit, point in enumerate(_RING):
+        rings += (_moved(_moved(padded.T, point.real).T, point.imag) >= face) * np.uint8(1 << bit)
+    return _NUMBERS.take(rings)
+
+
+def _moved(padded: Floats, offset: float) -> Floats:
+    """The rows that lie `offset` further on, interpolated."""
+    rows, start = len(padded) - 4, 2 + int(offset // 1)
+    if offset % 1 == 0:
+        return padded[start : start + rows]
+    part = (np.arange(rows)[:, None] + offset) % 1
+    return (1 - part) * padded[start : start + rows] + part * padded[start + 1 : start + 1 + rows]

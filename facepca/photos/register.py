@@ -232,13 +232,12 @@ class Register:
         return zip(distances.T, found.tolist(), strict=True)
 
     def _answer(self, cut: Cut, distances: Floats, lead: float) -> Answer:
-        nearest = dict[str, Candidate]()
-        for position in np.argsort(distances[: len(self.subjects)], kind="stable").tolist():
-            subject = str(self.subjects[position])
-            nearest.setdefault(subject, Candidate(subject, float(distances[position]), position))
-            if len(nearest) == CANDIDATES:
-                break
-        best, answer = next(iter(nearest)), Answer(*cut, tuple(nearest.values()))
+        nearest, left = list[Candidate](), distances[: len(self.subjects)].copy()
+        whose = self.recognizer.subjects_[: len(left)]
+        while len(nearest) < CANDIDATES and left[position := int(left.argmin())] < np.inf:
+            nearest.append(Candidate(str(self.subjects[position]), float(left[position]), position))
+            left[whose == whose[position]] = np.inf
+        best, answer = nearest[0].subject, Answer(*cut, tuple(nearest))
         if self.stand_ins is None:
             return answer._replace(subject=best)
         # Counting cannot show less than one in so many images. The rate itself may be less.

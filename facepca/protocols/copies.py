@@ -53,9 +53,10 @@ def find_shots(faces: FaceSet) -> Positions:
 def misfiled(faces: FaceSet) -> dict[int, int]:
     """For each image that is also filed under another subject, the position of that copy."""
     small, found = _standardised(faces.images, np.arange(len(faces))), {}
-    for part in chunks(len(faces)):
-        likeness = small[part] @ small.T / small.shape[1]
-        likeness[faces.subjects[part, None] == faces.subjects] = -1
+    codes = np.unique(faces.subjects, return_inverse=True)[1]
+    for part in chunks(len(faces), 256):
+        likeness = small[part] / small.shape[1] @ small.T
+        likeness[codes[part, None] == codes] = -1
         nearest = likeness.argmax(axis=1)
         gaps = np.abs(small[part] - small[nearest]).max(axis=1)
         for place in np.flatnonzero((likeness.max(axis=1) >= _ALIKE) & (gaps <= _AT_MOST)):

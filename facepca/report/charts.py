@@ -164,6 +164,7 @@ def matrix(
         extent = (0.5, values.shape[1] + 0.5, values.shape[0] + 0.5, 0.5)
         top = np.quantile(values, 0.99)  # a few huge distances would wash out the rest
         image = axes.imshow(values, "cividis", aspect="auto", extent=extent, vmax=top)
+        image.set_interpolation_stage("data")  # a large matrix is shrunk before it is coloured
         axes.figure.colorbar(image, label=scale, extend="max")
         axes.grid(False)
         for axis in (axes.xaxis, axes.yaxis):

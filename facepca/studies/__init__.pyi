@@ -36,6 +36,7 @@ from .evaluation import match_summary as match_summary
 from .evaluation import matcher as matcher
 from .evaluation import retest as retest
 from .folds import pool_folds as pool_folds
+from .gram import inner_products as inner_products
 from .groups import error_rates as error_rates
 from .paired import load_pairs as load_pairs
 from .paired import pair_distances as pair_distances

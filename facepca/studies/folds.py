@@ -22,6 +22,10 @@ class _Pooled(Matches):
     def subject_distances(self) -> Floats:
         return self.to_subjects
 
+    @cached_property
+    def nearest_distance(self) -> Floats:
+        return self.to_subjects.min(axis=0)
+
 
 def _no_columns(_: Any) -> Floats:
     raise InputError("Each fold has its own gallery, so pooled folds have only subject_distances.")
@@ -51,4 +55,4 @@ def pool_folds(
         to_subjects[np.ix_(present, own)] = nearest_per_subject(found, rows[fold.gallery])
     enrolled = np.isfinite(to_subjects[rows[tested[order]], np.arange(len(test))])
     scores = test.subjects, faces.subjects[nearest] == test.subjects, enrolled, splits
-    return _Pooled(*scores, faces, test, _no_columns, nearest, to_subjects.min(axis=0), to_subjects)
+    return _Pooled(*scores, faces, test, _no_columns, nearest, to_subjects)

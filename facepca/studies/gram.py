@@ -1,5 +1,6 @@
 """One matrix of inner products that serves every split, fold and K of a set."""
 
+import math
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from facepca._types import Floats, Positions
 from facepca.eigenfaces import EPSILON, Eigenfaces, count_asked_for, standardize_images
 from facepca.faces import FaceSet
 from facepca.matching import unit_rows
+from facepca.protocols.splits import Split
 
 MOST_IMAGES = 16_000  # the matrix takes 8 n² bytes
 
@@ -113,3 +115,22 @@ class Gram:
             if not (sure and abs(axes @ axes.T - np.eye(k)).max() < 1e-9):
                 return None
         return points @ axes.T + axes @ x / (n - 1), values / (n - 1)
+
+
+def pays(faces: FaceSet, standardize: str | None) -> bool:
+    """Whether a `Gram` can serve several fits on this set, and is quicker than plain ones."""
+    small = len(faces) <= min(MOST_IMAGES, 2 * math.prod(faces.shape))
+    return small and standardize in (None, "image")
+
+
+def inner_products(split: Split, standardize: str | None = None) -> Floats | None:
+    """AᵀA of a large training set, cut from the matrix that all splits of its set share.
+
+    None where a fit had better compute its own.
+    """
+    faces, train = split.faces, split.roles.train
+    if len(train) < 1000 or split.used is not faces or not pays(faces, standardize):
+        return None
+    block = submatrix(Gram.of(faces, standardize == "image").products, train, train)
+    recentre(block)
+    return block

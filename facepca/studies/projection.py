@@ -13,7 +13,7 @@ from facepca._products import chunks
 from facepca._types import Floats, Positions
 from facepca.base import InputError, count, whole
 from facepca.faces import FaceSet
-from facepca.matching import distances_between, first_nearest, nearest_per_subject
+from facepca.matching import Coefficients, nearest_per_subject, nearest_rows
 from facepca.protocols.splits import Roles, require, shots_by_subject
 from facepca.scores import Scores
 from facepca.studies.counts import check_counts, usual_counts
@@ -166,12 +166,13 @@ def score_vote(faces: FaceSet, roles: Roles, voters: Sequence[Floats]) -> Scores
     """Identify by a `vote` of Euclidean nearest neighbours. A voter has a row for each face."""
     known, truth = faces.subjects[roles.gallery], faces.subjects[roles.test]
     people = np.array(list(dict.fromkeys(known.tolist())))
-    galleries, names = [y[roles.gallery] for y in voters], []
-    for run in chunks(len(truth), 2**17 // len(known) + 64):  # so that they stay in the cache
-        pairs = zip(galleries, voters, strict=True)
-        each = [distances_between(z, y[roles.test[run]], "euclidean") for z, y in pairs]
-        if len(each) == 1:
-            names.append(known[first_nearest(each[0])])
-        else:
-            names.append(people[vote(np.stack([nearest_per_subject(d, known) for d in each]))])
-    return Scores.of(truth, np.concatenate(names) == truth)
+    each = [Coefficients(y[roles.gallery], y[roles.test], "euclidean") for y in voters]
+    nearest = np.array([nearest_rows(one, len(known), len(truth)) for one in each])
+    choices = np.unique(known, return_inverse=True)[1][nearest]
+    support = (choices[:, None] == choices).sum(axis=0)  # for each voter's choice
+    names, most = known[nearest[support.argmax(axis=0), range(len(truth))]], support.max(axis=0)
+    tied = np.flatnonzero((support == most).sum(axis=0) > most)  # only these need ranks
+    for run in chunks(len(tied), 2**17 // len(known) + 64):  # so that they stay in the cache
+        distances = [nearest_per_subject(one(tied[run]), known) for one in each]
+        names[tied[run]] = people[vote(np.stack(distances))]
+    return Scores.of(truth, names == truth)

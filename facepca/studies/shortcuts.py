@@ -19,7 +19,7 @@ from facepca.methods.recognizer import Recognizer
 from facepca.methods.subspaces import SubspaceRecognizer
 from facepca.protocols.splits import Roles, Split
 from facepca.studies.coordinates import rotated
-from facepca.studies.gram import MOST_IMAGES, Gram
+from facepca.studies.gram import Gram, pays
 
 Outcome: TypeAlias = tuple[int | None, Matches]  # K, where the method has one, and the matches
 Matcher: TypeAlias = Callable[[Split], Outcome]
@@ -49,8 +49,7 @@ def shortcut(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matche
             return partial(_from_distances, kept(ready), every)
         if isinstance(space, DescribedSpace):
             return _describer(space, metric, faces, splits)
-        plain = type(space) is Eigenfaces and space.standardize in (None, "image")
-        if plain and len(splits) > 2 and n <= min(MOST_IMAGES, 2 * pixels):
+        if type(space) is Eigenfaces and len(splits) > 2 and pays(faces, space.standardize):
             gram = Gram.of(faces, per_image=space.standardize == "image")
             return partial(_from_gram, space, metric, gram)
     # The city-block distance depends on the axes.

@@ -16,6 +16,7 @@ from facepca.matching import unit_rows
 from facepca.methods.described import with_area
 from facepca.methods.gabor import ORIENTATIONS, WORKING_AREA, gabor_features, mirrored
 from facepca.methods.recommended import RecommendedSpace
+from facepca.methods.textures import uniform_patterns
 
 
 def textures(number, height=28, width=23):
@@ -138,3 +139,10 @@ def test_lbp_holds_each_cell_s_histogram_and_ignores_contrast():
     shares = np.histogram(patterns, np.arange(60))[0] / patterns.size
     np.testing.assert_allclose(space.describe(face)[0, 8] ** 2, shares, atol=1e-6)
     assert np.abs(space.describe(face * 2.0) - space.describe(face)).max() == 0
+
+
+def test_uniform_patterns_are_numbered_as_scikit_image_s():
+    face = np.random.default_rng(0).permutation(10_000).reshape(125, 80)
+    expected = local_binary_pattern(face, 8, 2, "nri_uniform")
+    assert len(np.unique(expected)) == 59
+    assert np.array_equal(uniform_patterns(face.astype(float)), expected)
