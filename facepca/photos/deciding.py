@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -140,8 +141,8 @@ def _turns(people: Positions, shots: Positions, rng: np.random.Generator) -> Pos
     return turns[shots]
 
 
-def trained(recognizer: Any, images: Pixels, people: Positions) -> tuple[Any, Measure]:
-    """A copy fitted on all the images, and a way to try it with some of them held out.
+def trials(recognizer: Any, images: Pixels, people: Positions) -> tuple[Callable[[], Any], Measure]:
+    """A way to fit a copy on all the images, and one to try it with some of them held out.
 
     `studies.match_each` cannot serve: it refuses a split in which every test image is a stranger's.
     """
@@ -149,7 +150,7 @@ def trained(recognizer: Any, images: Pixels, people: Positions) -> tuple[Any, Me
         space := recognizer.space, DescribedSpace
     ):
         return (
-            clone(recognizer).fit(images, people),
+            partial(clone(recognizer).fit, images, people),
             lambda rest, tried: (
                 clone(recognizer).fit(images[rest], people[rest]).distances(images[tried])
             ),
@@ -162,4 +163,4 @@ def trained(recognizer: Any, images: Pixels, people: Positions) -> tuple[Any, Me
         parts = (learnt.transform_described(described[rest[r]]) for r in chunks(len(rest), 1000))
         return np.vstack([distances_between(part, probes, recognizer.metric) for part in parts])
 
-    return clone(recognizer).fit(images, people, described=described), measure
+    return partial(clone(recognizer).fit, images, people, described=described), measure

@@ -12,7 +12,7 @@ from facepca._types import Floats, Pixels
 from facepca.base import InputError, check_rate, count, some
 from facepca.faces import FaceSet
 from facepca.matching import nearest_per_subject
-from facepca.photos.deciding import StandIns, leads, trained
+from facepca.photos.deciding import StandIns, leads, trials
 from facepca.photos.framing import Cut, Framing, is_blank
 from facepca.photos.reading import Photo
 from facepca.photos.reference import CROWD, reference_people
@@ -134,9 +134,9 @@ class Register:
             images, people = np.concatenate([images, more]), np.append(people, known + whose)
         if people.max() < 2:
             raise InputError("`unseen` holds all of ORL's people, so none is left as a reference.")
-        fitted, measure = trained(recognizer, images, people)
+        fit, measure = trials(recognizer, images, people)
         stand_ins = StandIns.held_out(measure, people, gallery.shots, seed)
-        return cls(fitted, gallery.subjects, framing, stand_ins, rate)
+        return cls(fit(), gallery.subjects, framing, stand_ins, rate)
 
     @classmethod
     def around(cls, recognizer: Any) -> "Register":
