@@ -39,7 +39,8 @@ class _OnRequest:
         packed, *self._bands, self._scales, _ = linalg.lapack.dsytrd(
             matrix.T, lower=True, lwork=work, overwrite_a=True
         )
-        self._reflectors = np.asfortranarray(packed[1:, :-1])  # they make it tridiagonal
+        # These made it tridiagonal. Packed, they take half of the memory.
+        self._reflectors = linalg.lapack.dtrttp(packed[1:, :-1], "L")[0]
         self.values = linalg.eigvalsh_tridiagonal(*self._bands, lapack_driver="sterf")[::-1]
 
     def __getitem__(self, which: Any) -> Floats:
@@ -51,9 +52,8 @@ class _OnRequest:
             found.append(pairs[1][:, ::-1])
         vectors = np.hstack(found)
         work = 64 * len(places) + 8192
-        vectors[1:] = linalg.lapack.dormqr(
-            "L", "N", self._reflectors, self._scales, vectors[1:], work
-        )[0]
+        reflectors = linalg.lapack.dtpttr(len(self._scales), self._reflectors, "L")[0]
+        vectors[1:] = linalg.lapack.dormqr("L", "N", reflectors, self._scales, vectors[1:], work)[0]
         return vectors.T
 
 

@@ -297,7 +297,9 @@ def by_label(faces: FaceSet) -> dict[str, dict[str, Mask]]:
 def _each_in_turn(faces: FaceSet, labels: Any) -> dict[Any, Roles]:
     splits, testable = {}, sum(len(group) > 1 for group in shots_by_subject(faces))
     for label in sorted(set(labels.tolist()) - {None}, key=lambda label: natural_key(str(label))):
-        rest = _all_but(faces, np.flatnonzero(labels == label)).train
+        if len(own := np.flatnonzero(labels == label)) < testable / 2:
+            continue
+        rest = _all_but(faces, own).train
         test = np.flatnonzero((labels == label) & np.isin(faces.subjects, faces.subjects[rest]))
         if len(set(faces.subjects[test].tolist())) >= max(2, testable / 2):
             splits[label] = _all_but(faces, test)
