@@ -38,7 +38,7 @@ def test_the_documented_commands(orl, tmp_path):
     accuracies, areas = [], []
     for test in (folds == fold for fold in range(3)):
         seen = rows[np.unique(both[~test])]
-        points = PCA(min(50, len(seen) - 1), svd_solver="full").fit(seen).transform(rows)
+        points = PCA(min(50, len(seen) // 2), svd_solver="full").fit(seen).transform(rows)
         d = np.linalg.norm(points[both[:, 0]] - points[both[:, 1]], axis=1)
         cuts = np.convolve(np.sort(d[~test]), [0.5, 0.5], "valid")
         cut = max(cuts, key=lambda t: ((d <= t) == same)[~test].sum())
@@ -62,12 +62,20 @@ def test_own_methods_and_awkward_names_twice_in_one_kernel(tmp_path):
     code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
     notebook.cells += map(nbformat.v4.new_code_cell, code[1:])
     nbformat.write(notebook, tmp_path / "twice.ipynb")
-    methods = ["-p", "methods", "eigenfaces,mine.py:pca,mine.py:svc"]
+    methods = ["-p", "methods", "eigenfaces,mine.py:pca,mine.py:svc", "-p", "n_components", "50"]
     command("run", "twice.ipynb", "--data", "set.npz", "--out", "out", *methods, cwd=tmp_path)
     results, text = record(tmp_path / "out", "twice")["results"], prose(tmp_path / "out", "twice")
     assert [row["method"] for row in results["methods"]] == ["eigenfaces", "mine.py:pca"]
-    assert list(results["refused"]) == ["mine.py:svc"] and "equally far apart" in text
+    assert list(results["refused"]) == ["mine.py:svc"] and "are all equally far apart" in text
     assert "<b>x</b>" not in (tmp_path / "out/twice.html").read_text("utf-8")
+
+
+def test_a_small_set_keeps_few_enough_eigenfaces_to_learn_a_threshold(tmp_path):
+    folder = write_faces(tmp_path / "set", distinct_people(10, 4))
+    command("run", "verification", "--data", folder, "--out", tmp_path)
+    rows = record(tmp_path, "verification")["results"]["methods"]
+    assert [row["n_components"] for row in rows[:2]] == [16, 16]  # 32 images train
+    assert "training pairs are all equally" not in prose(tmp_path, "verification")
 
 
 def test_three_people_are_too_few(tmp_path):

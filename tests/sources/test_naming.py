@@ -49,6 +49,7 @@ LAYOUTS = {
     "two Chrises": "ada/1.png ada 1|Chris/1.png Chris 1|Chris B/1.png Chris+B 1",
     "a person called Val": "ada/1.png ada 1|bob/1.png bob 1|Val/1.png Val 1",
     "a subfolder": "ada/1.png ada 1|ada/2.png ada 2|ada/beach/3.png ada 3|bob/1.png bob 1",
+    "mixed folders": "c1s9/1.png c1s9 1|c1s10/1.png c1s10 1|s9/1.png s9 1|s10/1.png s10 1",
     "numbered folders": "007/1.png 007 1|7/1.png 7 1|2024/1.png 2024 1",
 }
 
