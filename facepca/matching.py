@@ -211,8 +211,7 @@ class Matches(Displayable, Scores):
     @cached_property
     def nearest_distance(self) -> Floats:
         """Per test image, the distance to its nearest gallery image."""
-        parts = map(self.columns, column_chunks(len(self.gallery), len(self.test)))
-        return np.concatenate([part.min(axis=0) for part in parts])
+        return self.subject_distances.min(axis=0)
 
     @property
     def predicted(self) -> NDArray[np.str_]:

@@ -22,10 +22,6 @@ class _Pooled(Matches):
     def subject_distances(self) -> Floats:
         return self.to_subjects
 
-    @cached_property
-    def nearest_distance(self) -> Floats:
-        return self.to_subjects.min(axis=0)
-
 
 def _no_columns(_: Any) -> Floats:
     raise InputError("Each fold has its own gallery, so pooled folds have only subject_distances.")
