@@ -46,7 +46,7 @@ def bare_products(split: Split) -> Callable[[], Any]:
 
 
 def main() -> None:
-    for images, rounds in [(400, 15), (4000, 3)]:
+    for images, rounds, target in [(400, 15, 10), (4000, 3, 2)]:
         split = copies_of_orl(images).split(train="3-6", gallery="7-10", test="1-2")
         # The peers get their float64 rows for free; facepca starts from the stored bytes.
         rows = [part.images.reshape(len(part), -1).astype(np.float64) for part in split]
@@ -71,4 +71,4 @@ def main() -> None:
             assert same == len(split.test) or name == "randomized", f"{name} disagrees"
         print(f"  The bare matrix products take {products / seconds['facepca']:.0%} of our time.")
         fastest = min(taken for name, taken in seconds.items() if name != "facepca")
-        judge("  Times as fast as the fastest peer", fastest / seconds["facepca"], least=2)
+        judge("  Times as fast as the fastest peer", fastest / seconds["facepca"], least=target)
