@@ -168,6 +168,13 @@ def thumbnails(images: Pixels, positions: Iterable[int], side: int = 24) -> Sing
     return np.array([down @ images[place] @ across.T for place in positions], np.float32)
 
 
+def is_blank(image: Pixels) -> bool:
+    """Whether it is one flat grey, but for noise. The darkest of Yale B's faces just passes."""
+    part = image[:: len(image) // 500 + 1, :: image.shape[1] // 500 + 1]
+    part = part.max(axis=2) if part.ndim == 3 else part
+    return bool(np.ptp(part[len(part) // 2]) < 16 and thumbnails(part[None], [0]).std() < 0.2)
+
+
 @lru_cache(maxsize=8)
 def _shrinking(length: int, new_length: int) -> Singles:
     """`resized` along one axis as a matrix, which is several times as quick to apply."""

@@ -74,6 +74,12 @@ class Deviations:
             recentre(gram)  # from the rounded mean to the true one
         return gram
 
+    def have_products(self, gram: Floats) -> bool:
+        """Whether gram is Φ @ Φ.T, by what it does to one random vector."""
+        x = np.random.default_rng(0).normal(size=len(self.rows))
+        due = self.project(self.combine(x[None]))[:, 0]
+        return gram.shape == x.shape * 2 and np.allclose(gram @ x, due, 0, 1e-8 * abs(due).max())
+
     def pixel_products(self) -> Floats:
         """Φ.T @ Φ, where `mean` is the mean of the rows."""
         count, width = self.rows.shape

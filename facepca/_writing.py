@@ -5,28 +5,38 @@ import secrets
 import shutil
 import signal
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-_ENDING = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+_ENDING = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_TIDYING = 10  # seconds after an interrupt in which another would only cut the tidying short
 
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Within the block, SIGTERM and SIGHUP act as Ctrl-C, so that it tidies up as it ends.
+    """Within the block, SIGTERM and SIGHUP act as Ctrl-C, and several in a row act as one.
 
     A signal that the program already handles or ignores, as under nohup, is left alone.
     """
+    due = 0.0
+
+    def interrupt(*_: object) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _TIDYING
+            raise KeyboardInterrupt
+
     main = threading.current_thread() is threading.main_thread()
-    taken = [number for number in _ENDING if main and signal.getsignal(number) == signal.SIG_DFL]
-    for number in taken:
-        signal.signal(number, signal.default_int_handler)
+    usual = (signal.SIG_DFL, signal.default_int_handler)
+    taken = [number for number in _ENDING if main and signal.getsignal(number) in usual]
+    before = {number: signal.signal(number, interrupt) for number in taken}
     try:
         yield
     finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 @interruptible()

@@ -2,8 +2,9 @@
 
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from functools import wraps
 from numbers import Integral, Real
 from typing import Any
 
@@ -66,6 +67,28 @@ def some(items: Iterable[object], limit: int = 5) -> str:
 def count(number: int, noun: str) -> str:
     """'1 image', '1,200 images'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class AllOrNothing:
+    """An estimator that stays as it was when a fit is refused or interrupted."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for name in {"fit", "fit_transform", "fit_spectrum", "enroll"} & vars(cls).keys():
+            setattr(cls, name, _undone_on_error(vars(cls)[name]))
+
+
+def _undone_on_error(method: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(method)
+    def guarded(self: Any, *arguments: Any, **options: Any) -> Any:
+        before = dict(vars(self))
+        try:
+            return method(self, *arguments, **options)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return guarded
 
 
 class Displayable:

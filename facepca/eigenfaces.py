@@ -18,13 +18,15 @@ from facepca._images import checked_images, stacked
 from facepca._products import Deviations, average, chunks
 from facepca._spectrum import largest_eigenpairs
 from facepca._types import Floats
-from facepca.base import Displayable, InputError, unknown
+from facepca.base import AllOrNothing, Displayable, InputError, unknown
 
 STANDARDIZATIONS = (None, "image", "pixel")
 EPSILON = np.finfo(np.float64).eps
 
 
-class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class Eigenfaces(
+    AllOrNothing, Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+):
     """Principal component analysis of faces, through the smaller of the two Gram matrices.
 
     Parameters
@@ -77,7 +79,7 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         X : FaceSet, or array of shape (M, height, width) or (M, D)
         y : ignored
         products : ndarray of shape (M, M), optional
-            AᵀA, if it is at hand, as from `studies.inner_products`. It is overwritten.
+            AᵀA, if it is at hand, as from `studies.inner_products`. It is checked, and overwritten.
 
         Returns
         -------
@@ -119,8 +121,8 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         # AᵀA (M×M) and AAᵀ (D×D) have the same non-zero eigenvalues μ: decompose the smaller.
         if gram is None or m >= d:
             gram = deviations.face_products() if m < d else deviations.pixel_products()
-        elif np.shape(gram) != (m, m):
-            raise InputError(f"products must have shape {(m, m)}, not {np.shape(gram)}.")
+        elif not deviations.have_products(gram):
+            raise InputError(f"products must be the {m} × {m} matrix AᵀA of these images.")
         total_variance = float(np.trace(gram)) / m
         mu, vectors = largest_eigenpairs(gram, wanted)
         eigenvalues = mu / m  # λ
@@ -260,7 +262,10 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         count_asked_for(n_components)
         model = copy.copy(self)
         model.n_components = n_components
-        k = model.number_to_keep(self.eigenvalues_, self.total_variance_)
+        # What this model dropped is no part of the rank, so a request for it cannot be clipped.
+        complete = self.variance_kept_ > 1 - 1e-9
+        rule = model if complete else Eigenfaces(n_components or 0.999999)
+        k = rule.number_to_keep(self.eigenvalues_, self.total_variance_)
         model.components_, model.eigenvalues_ = self.components_[:k], self.eigenvalues_[:k]
         return model
 
@@ -296,10 +301,12 @@ class Eigenfaces(Displayable, ClassNamePrefixFeaturesOutMixin, TransformerMixin,
             kept = np.cumsum(eigenvalues) / total
             k = int(np.searchsorted(kept, min(asked, 1 - 1e-12), side="right")) + 1
         if k > rank and not self.clip_to_rank:
-            source = f"{images} training images give" if images else "this model holds"
             raise InputError(
-                f"n_components={asked} is above the rank: {source} {rank} eigenfaces. "
-                f"Choose 1 to {rank}, or a fraction of the variance such as 0.9."
+                f"n_components={asked} is above the rank: {images} training images give {rank} "
+                f"eigenfaces. Choose 1 to {rank}, or a fraction of the variance such as 0.9."
+                if images
+                else f"n_components={asked} asks for more than this model holds: {rank} eigenfaces "
+                f"with {eigenvalues.sum() / total:.1%} of the variance. Fit it again."
             )
         return min(k, rank)
 

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property, lru_cache
@@ -47,6 +48,7 @@ class Origin:
     skipped: tuple[tuple[str, str], ...] = ()  # (name, reason)
     notes: tuple[str, ...] = ()  # sentences on what the loader decided
     location: str | None = None  # a digest of the source's path, which could itself name the user
+    private: frozenset[str] = frozenset()  # labels that no output shows until the user names them
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -209,6 +211,21 @@ class FaceSet(Displayable):
         kinds = {"subject": self.subjects, "view": self.views, **self.conditions}
         return {kind: labels for kind, labels in kinds.items() if any(labels)}
 
+    @property
+    def shown_labels(self) -> dict[str, NDArray[Any]]:
+        """`labels` without a manifest's further columns, which may hold anything about anyone."""
+        return {k: labels for k, labels in self.labels.items() if k not in self.origin.private}
+
+    def label(self, kind: str) -> NDArray[Any]:
+        """The labels of a kind that the user has named, checked to be spelt consistently."""
+        if kind not in self.labels:
+            raise InputError(
+                f"{self.origin.name} has no label {kind!r}; it has {some(self.labels, 20)}. To add "
+                "one, give a manifest a further column, or the pattern a further named group."
+            )
+        check_spellings(kind, zip(self.labels[kind].tolist(), self.names.tolist(), strict=True))
+        return self.labels[kind]
+
     @cached_property
     def sha256(self) -> str:
         """The checksum of the pixels."""
@@ -257,8 +274,8 @@ class FaceSet(Displayable):
             raise InputError(
                 f"No image fits {role} {selector!r}. Image numbers in {self.origin.name} run from "
                 f"{self.numbers.min()} to {self.numbers.max()}; names look like "
-                f"{some(self.names, 2)}; the labels are {some(self.labels)}. Choose other values "
-                "for train, gallery and test, or leave them out."
+                f"{some(self.names, 2)}; the labels are {some(self.shown_labels)}. Choose "
+                "other values for train, gallery and test, or leave them out."
             )
         return chosen
 
@@ -306,6 +323,19 @@ def check_sets(**given: object) -> None:
             raise InputError(
                 f"{role} must be a FaceSet with images in it, not this {type(faces).__name__}: "
                 "its subjects are needed too. FaceSet.from_arrays(images, subjects) makes one."
+            )
+
+
+def check_spellings(kind: str, labelled: Iterable[tuple[str | None, str]]) -> None:
+    """Ada and ada may be one label or two, and either guess could spoil every figure."""
+    holders, seen = dict(labelled), dict[str, str]()
+    for label in filter(None, holders):
+        plain = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
+        other = seen.setdefault(plain.casefold().removesuffix(".0").strip(" ."), label)
+        if other != label:
+            raise InputError(
+                f"The {kind} is {other!r} for {holders[other]} but {label!r} for {holders[label]}. "
+                "Spell them alike if they are the same, or clearly apart if they are not."
             )
 
 

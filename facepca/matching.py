@@ -258,6 +258,21 @@ def subject_means(points: NDArray[Any], subjects: ArrayLike) -> Floats:
     return (members @ points / sizes[:, None])[codes]
 
 
+def without_repeats(points: NDArray[Any], subjects: ArrayLike, within: float = 1e-6) -> Positions:
+    """The positions of the points that do not all but repeat an earlier one of their subject.
+
+    A repeat says nothing about how a subject varies, but would be counted as if it did. `within`
+    is a squared distance, as a share of the variance of all the points.
+    """
+    codes, kept = np.unique(subjects, return_inverse=True)[1], []
+    rows = points.reshape(len(points), -1)
+    close = within * rows[:: len(rows) // 100 + 1].var(axis=0, dtype=float).sum()
+    for own in np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1]):
+        part = rows[own].astype(np.float64)
+        kept.append(own[~np.tril(_squared(part, part) <= close, -1).any(axis=1)])
+    return np.sort(np.concatenate(kept))
+
+
 def _columns_of(matrix: Floats, run: slice) -> Floats:
     return matrix[:, run]
 

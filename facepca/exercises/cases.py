@@ -81,10 +81,12 @@ def arguments(case: Case) -> dict[int, tuple[Any, ...]]:
         return usual
     tied = distances.copy()
     tied[[int(np.argmax(subjects != subjects[-1])), -1], 0] = 0.5
+    near = np.where(subjects[:, None] == test.subjects, distances / 3, distances)  # never last
     return usual | {
         4: (packaged.centre(Gamma[:, [0, *range(case.images)]])[1],),
         5: (np.array([8.0, 4, 2, 1, 1]), case.t),
         8: (tied, subjects),
+        9: (near, subjects, test.subjects),
         10: (np.tile(distances[0, :18], 2), case.rate),
     }
 

@@ -24,6 +24,10 @@ _GLOBAL = (
     "Your function reads {}, which is not an argument, a module or a function. Such a name may be "
     "missing or different after a restart. Use the arguments, or define it inside the function."
 )
+_UNDEFINED = (
+    "Your function uses {}, which is not defined. Check its spelling, or run the cell that imports "
+    "it or defines it as a function."
+)
 _CHANGED = (
     "The result is right, but your function changes an array that it was given, as -= and /= do. "
     "Its caller still needs that array."
@@ -99,7 +103,9 @@ def marked(number: int, function: Function, inputs: list[Given]) -> Attempt:
     if borrows:
         return Attempt(State.BORROWED)
     if variables:
-        return Attempt(State.WRONG, Mistake("global", _GLOBAL.format(f"“{variables[0]}”")))
+        name, defined = min(variables.items())
+        text = (_GLOBAL if defined else _UNDEFINED).format(f"“{name}”")
+        return Attempt(State.WRONG, Mistake("global", text))
     # In single precision, the least that a D × D array takes.
     if calling.peak_memory(function, inputs[0]) >= 4 * np.prod(CASES[0].shape) ** 2:
         return Attempt(State.WRONG, Mistake("covariance", _COVARIANCE), 0)

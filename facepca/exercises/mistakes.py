@@ -86,6 +86,13 @@ def summed(Gamma: Array) -> Pair:
     return Gamma.sum(axis=1), Gamma - Gamma.sum(axis=1, keepdims=True)
 
 
+@known(2, "factor")
+def divided_by_pixels(Gamma: Array) -> Pair:
+    """The sum of the faces is divided by D, the number of pixels. Divide by M, that of faces."""
+    Psi = Gamma.sum(axis=1) / len(Gamma)
+    return Psi, (Gamma.T - Psi).T
+
+
 @known(2, "rounded", [np.floor, np.round])
 def whole_average(rounded: Function, Gamma: Array) -> Pair:
     """Your Ψ is rounded to whole numbers. An average of grey levels needs floats."""
@@ -148,6 +155,19 @@ def rows_reversed(flip: Function, A: Array) -> Pair:
     return eigenvalues, flip(V[:, ::-1])
 
 
+@known(3, "transposed", [(np.linalg.eigh, -1), (np.linalg.eig, -1), (np.linalg.eig, 1)])
+def rows_sorted(way: tuple[Function, int], A: Array) -> Pair:
+    """You take the rows of V for the eigenvectors. NumPy returns them as its columns."""
+    values, V = way[0](A.T @ A / A.shape[1])
+    return np.sort(values)[::-1], V[np.argsort(-values)].transpose((0, 1)[:: way[1]])
+
+
+@known(3, "factor")
+def over_pixels(A: Array) -> Pair:
+    """L is divided by D, the number of pixels. A variance is a mean over the M faces."""
+    return right.small_eigenvectors(A * np.sqrt(A.shape[1] / len(A)))
+
+
 @known(3, "factor")
 def not_divided(A: Array) -> Pair:
     """The eigenvalues are M times too large. A variance is a mean of squares, so the factor 1/M
@@ -200,6 +220,13 @@ def wrong_lengths(axis: int | None, A: Array, eigenvalues: Array, V: Array) -> A
     return U / norm(U, axis=axis, keepdims=True)
 
 
+@known(4, "transposed")
+def rows_for_vectors(A: Array, eigenvalues: Array, V: Array) -> Array:
+    """You take the rows of V for the eigenvectors. Each v is a column of V."""
+    U = A @ V[: right.eigenfaces(A, eigenvalues, V).shape[1]].T
+    return U / norm(U, axis=0)
+
+
 @known(4, "rising")
 def last_first(A: Array, eigenvalues: Array, V: Array) -> Array:
     """The eigenfaces are in reverse order. The first must be that of the largest eigenvalue."""
@@ -210,6 +237,12 @@ def last_first(A: Array, eigenvalues: Array, V: Array) -> Array:
 def position_for_count(slack: float, eigenvalues: Array, t: float) -> int:
     """Your K is one too small. Positions in an array start from 0, but K is a count."""
     return right.choose_k(eigenvalues, t - slack) - 1
+
+
+@known(5, "no_fraction")
+def sum_for_fraction(eigenvalues: Array, t: float) -> int:
+    """You compare t with a sum of eigenvalues. Divide by the sum of them all to get a fraction."""
+    return int(np.argmax(np.cumsum(eigenvalues) > t)) + 1
 
 
 @known(5, "not_above")
@@ -338,6 +371,14 @@ def exact_ranks(*arguments: Array) -> Array:
     return np.diff(right.match_curve(*arguments), prepend=0)
 
 
+@known(9, "too_short", [0, 1])
+def ends_early(zeros: int, *arguments: Array) -> Array:
+    """The curve ends at the worst rank that occurs. It needs one value for each rank, from 1 up to
+    the number of subjects in the gallery."""
+    curve = right.match_curve(*arguments)
+    return np.r_[[0] * zeros, curve[: curve.argmax() + 1]]
+
+
 @known(9, "scaled", [len, lambda _: 100])
 def not_fractions(scale: Function, distances: Array, gallery: Array, test: Array) -> Array:
     """These are counts or percentages. Return fractions from 0 to 1."""
@@ -373,6 +414,12 @@ def rounded_up(rounded: Function, strangers: Array, rate: float) -> float:
 def interpolated(strangers: Array, rate: float) -> float:
     """A quantile interpolates between two distances, so it can accept one stranger too many."""
     return np.quantile(strangers, rate)
+
+
+@known(10, "percent")
+def fraction_for_percent(strangers: Array, rate: float) -> float:
+    """A percentile counts from 0 to 100, but the rate is a fraction from 0 to 1."""
+    return np.percentile(strangers, rate)
 
 
 @known(10, "too_low", [-1, 0])

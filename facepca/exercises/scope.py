@@ -25,14 +25,14 @@ def _outside(code: CodeType) -> Iterator[tuple[str, str]]:
             yield from _outside(step.argval)
 
 
-def reached(function: Callable[..., Any]) -> tuple[bool, list[str]]:
+def reached(function: Callable[..., Any]) -> tuple[bool, dict[str, bool]]:
     """Whether a function or its helpers use facepca, and the global variables that they read.
 
-    It is not run, and a missing name counts as a variable. So the answer is the same before and
-    after a later cell sets that name.
+    It is not run, and a missing name counts as a variable that is not defined (False). So the mark
+    is the same before and after a later cell sets that name.
     """
     found: list[Any] = [inspect.unwrap(getattr(function, "func", function))]  # also of a partial
-    notebook, homes, variables = getattr(found[0], "__globals__", {}), [], []
+    notebook, homes, variables = getattr(found[0], "__globals__", {}), [], {}
     for one in found:
         homes.append(one.__name__ if inspect.ismodule(one) else getattr(one, "__module__", ""))
         own = getattr(one, "__globals__", None) is notebook
@@ -44,9 +44,9 @@ def reached(function: Callable[..., Any]) -> tuple[bool, list[str]]:
             elif callable(value) or isinstance(value, ModuleType):
                 found.extend([] if value in found else [value])
             elif name not in _CONSTANTS or _CONSTANTS[name] is not value:
-                variables.append(name)
+                variables[name] = value is not _MISSING
     solvers = (home for home in map(str, homes) if not home.startswith("facepca.report"))
-    return any(home.split(".")[0] == "facepca" for home in solvers), sorted(set(variables))
+    return any(home.split(".")[0] == "facepca" for home in solvers), variables
 
 
 def frozen(function: Callable[..., Any]) -> Callable[..., Any]:

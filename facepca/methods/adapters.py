@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.pipeline import Pipeline
 
 from facepca._types import Floats
-from facepca.base import InputError
+from facepca.base import AllOrNothing, InputError
 from facepca.methods.pixels import Pixels
 from facepca.methods.recognizer import Recognizer, labels_for, on_rows
 from facepca.methods.space import Space
@@ -30,7 +30,7 @@ def as_recognizer(method: Any) -> Any:
     )
 
 
-class Classifier(BaseEstimator):
+class Classifier(AllOrNothing, BaseEstimator):
     """A classifier of flat rows. The gallery holds the known faces, so that is what it learns.
 
     In a pipeline, the steps before the last learn from the training images instead.

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from facepca._images import resized
 from facepca._products import chunks
 from facepca._types import Floats, Singles
-from facepca.base import InputError
+from facepca.base import AllOrNothing, InputError
 from facepca.methods.discriminants import RegularisedFisherfaces
 from facepca.methods.windows import SIDE, describe_edges, inner_faces, random_patches
 
@@ -35,7 +35,7 @@ class Scan(NamedTuple):
     likeness: Floats  # a map: the best of the windows centred near each place, or 0
 
 
-class FaceDetector(BaseEstimator):
+class FaceDetector(AllOrNothing, BaseEstimator):
     """Scores a patch's edges along the one direction that best parts faces from other things.
 
     That direction is Fisher's discriminant within the principal subspace of both kinds of patch.

@@ -1,6 +1,7 @@
 """Fisherfaces: the directions along which subjects differ most, against their own variation."""
 
 import warnings
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -8,28 +9,35 @@ from numpy.typing import ArrayLike
 from scipy import linalg
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from facepca._images import checked_images
 from facepca._types import Floats, Positions
 from facepca.base import InputError, whole
 from facepca.eigenfaces import Eigenfaces
-from facepca.matching import subject_means, unit_rows
+from facepca.matching import subject_means, unit_rows, without_repeats
 from facepca.methods.space import LinearSpace
 
 
 class _Discriminants(LinearSpace):
     isotropic = True
 
-    def _reduce(self, X: ArrayLike, y: ArrayLike, k: int) -> tuple[Floats, Positions]:
-        """Fit K eigenfaces. Returns the coefficients, and the subjects numbered from 0."""
-        _, first, codes = np.unique(y, return_index=True, return_inverse=True)
-        if 2 <= len(first) < len(codes):
-            self.eigenfaces_ = Eigenfaces(k, clip_to_rank=True).fit(X)
-            coefficients = self.eigenfaces_.transform(X)
-            if not np.allclose(coefficients, coefficients[first[codes]]):
-                return coefficients, codes
-        raise InputError(
-            "Fisherfaces need at least two subjects, and a second training image of at least one "
-            "that differs from the first."
-        )
+    def _reduce(
+        self, X: ArrayLike, y: ArrayLike, size: Callable[[int], int]
+    ) -> tuple[Floats, Positions]:
+        """Fit as many eigenfaces as `size` makes of M − c, the rank of the within-class scatter.
+
+        Returns the coefficients, and the subjects numbered from 0. Repeated images count once.
+        """
+        images = checked_images(X, rows=True)
+        kept = without_repeats(images, y)
+        people, codes = np.unique(np.asarray(y)[kept], return_inverse=True)
+        if not 2 <= len(people) < len(codes):
+            raise InputError(
+                "Fisherfaces need at least two subjects, and a second training image of at least "
+                "one that differs from the first."
+            )
+        images = images[kept] if len(kept) < len(images) else images
+        self.eigenfaces_ = Eigenfaces(size(len(codes) - len(people)), clip_to_rank=True)
+        return self.eigenfaces_.fit_transform(images), codes
 
 
 class Fisherfaces(_Discriminants):
@@ -46,8 +54,7 @@ class Fisherfaces(_Discriminants):
         self.pca_components = pca_components
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        most = np.size(y) - len(np.unique(y))
-        coefficients, codes = self._reduce(X, y, self._size("pca_components", most))
+        coefficients, codes = self._reduce(X, y, lambda rank: self._size("pca_components", rank))
         with warnings.catch_warnings():
             # A subject with one image adds nothing to the within-class scatter, which is right.
             warnings.filterwarnings("ignore", "Only one sample|The number of unique classes")
@@ -73,7 +80,7 @@ class RegularisedFisherfaces(_Discriminants):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         if not 0 < self.shrinkage <= 1:
             raise InputError(f"shrinkage must be above 0 and at most 1, not {self.shrinkage!r}.")
-        coefficients, codes = self._reduce(X, y, self.n_components)
+        coefficients, codes = self._reduce(X, y, lambda _: self.n_components)
         (m, k), means = coefficients.shape, subject_means(coefficients, codes)
         between, within = (part.T @ part / m for part in (means, coefficients - means))
         # scikit-learn's LDA would shrink S_B too.

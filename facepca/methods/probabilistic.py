@@ -9,7 +9,7 @@ from sklearn.base import clone
 from facepca._types import Floats
 from facepca.base import InputError, whole
 from facepca.eigenfaces import Eigenfaces, Spectrum
-from facepca.matching import subject_means
+from facepca.matching import subject_means, without_repeats
 from facepca.methods.space import Space
 
 
@@ -39,6 +39,8 @@ class ProbabilisticPCA(Space):
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         rows = self._rows(X, fitting=True)
+        if y is not None and len(kept := without_repeats(rows, y)) < len(rows):
+            rows, y = rows[kept], np.asarray(y)[kept]
         self.mean_ = rows.mean(axis=0)
         spectrum = _spectrum(rows if y is None else _within_subjects(rows, y))
         if spectrum is None and y is not None and len(self.shape_) == 2:

@@ -1,21 +1,24 @@
 """The interface that all methods share: learn a space, enrol a gallery, name the nearest."""
 
+import math
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from facepca._images import checked_images, stacked
 from facepca._types import Floats
-from facepca.base import InputError, count
+from facepca.base import AllOrNothing, InputError, count
 from facepca.matching import Coefficients, check_metric, column_chunks, first_nearest
 from facepca.methods.pixels import Pixels
 
 
-class Recognizer(ClassifierMixin, BaseEstimator):
+class Recognizer(AllOrNothing, ClassifierMixin, BaseEstimator):
     """Names each image after the nearest gallery image in a learnt space.
 
     Parameters
@@ -148,10 +151,20 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         71
         """
         check_is_fitted(self)
+        if len(self.shape_) == 1 and (shape := stacked(X).shape)[1:] != self.shape_:
+            raise InputError(
+                f"X has {shape[-1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input. Reshape your data to a row per image."
+            )
         images = checked_images(X, self.shape_, rows=True)
         parts = column_chunks(len(self.subjects_), len(images))
         nearest = [first_nearest(self.distances(images[run])) for run in parts]
         return self.subjects_[np.concatenate(nearest)]
+
+    @property
+    def n_features_in_(self) -> int:
+        """D, the number of values in an image."""
+        return math.prod(self.shape_)
 
     def _points(self, X: ArrayLike) -> Floats:
         return _vectors(self.space_.transform(stacked(X)))
@@ -174,10 +187,16 @@ def _vectors(points: Any) -> Floats:
 
 def labels_for(images: Any, labels: ArrayLike | None, kind: str = "subject") -> NDArray[Any]:
     """The labels as an array, checked to be one per image."""
-    array = np.asarray(getattr(images, "subjects", ()) if labels is None else labels)
-    if array.shape != (len(images),) or len(images) == 0:
+    given = getattr(images, "subjects", None) if labels is None else labels
+    try:
+        array = column_or_1d(given, warn=True)
+        with warnings.catch_warnings(action="ignore"):  # one image a subject is usual here
+            check_classification_targets(array.astype(str) if array.dtype == object else array)
+    except ValueError as error:
+        raise InputError(f"Give one {kind} per image, as text or a number: {error}") from error
+    if len(array) != (n := len(images if hasattr(images, "__len__") else stacked(images))) or not n:
         raise InputError(
-            f"There are {count(len(images), 'image')} and {count(array.size, kind)}; give at "
+            f"There are {count(n, 'image')} and {count(array.size, kind)}; give at "
             f"least one image, and one {kind} per image."
         )
     return array

@@ -20,7 +20,7 @@ from facepca._images import sampler
 from facepca._products import chunks
 from facepca._types import Floats, Pixels, Positions, Singles
 from facepca.base import InputError
-from facepca.matching import subject_means, unit_rows
+from facepca.matching import subject_means, unit_rows, without_repeats
 from facepca.methods import textures
 from facepca.methods.described import DescribedSpace, with_area
 from facepca.methods.gabor import gabor_features, mirrored, to_working_size
@@ -29,6 +29,7 @@ from facepca.methods.recognizer import labels_for
 _IMAGES_AT_ONCE = 200
 _REAL_WEIGHT = 4  # of the scatter among a subject's photographs, against that among augmentations
 _HALF_TRUST = 20  # the number of repeat photographs at which they get half of that weight
+_REPEAT = 0.005  # of the variance: a picture saved again is nearer, and a second shot farther
 _TOTAL_WEIGHT = 0.05  # of the scatter among all faces, so that no broad trait decides alone
 
 
@@ -59,6 +60,8 @@ class RecommendedSpace(DescribedSpace):
         if not (isinstance(strength, Real) and 0 < float(strength) < np.inf):
             raise InputError(f"regularization={strength!r} is not valid. Give a positive number.")
         codes = np.unique(labels_for(described, subjects), return_inverse=True)[1]
+        if len(kept := without_repeats(described["views"][:, 0], codes, _REPEAT)) < len(codes):
+            described, codes = described[kept], codes[kept]
         views, n = described["views"], len(described)
         mean = _symmetric(views[:, 0].mean(axis=0))
         features = (views[:, 0] - mean).reshape(n, -1)

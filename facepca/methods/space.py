@@ -9,10 +9,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from facepca._images import checked_images
 from facepca._types import Floats
+from facepca.base import AllOrNothing
 from facepca.eigenfaces import Eigenfaces
 
 
-class Space(TransformerMixin, BaseEstimator):
+class Space(AllOrNothing, TransformerMixin, BaseEstimator):
     """A map from images to vectors, which refuses images of another shape than it has seen.
 
     Two promises let a study of many splits share its work, with the same results:

@@ -8,49 +8,38 @@ from scipy import ndimage
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from facepca._images import checked_images
-from facepca._products import chunks
-from facepca._types import Floats
+from facepca._images import checked_images, resized
+from facepca._types import Floats, Singles
 from facepca.matching import check_metric, distances_between
 from facepca.methods.recognizer import Recognizer, labels_for
-from facepca.methods.regions import Region
 
-_EYES_TO_MOUTH = Region(0.35, 0.85, 0, 1)
-_TURNED = 0.05  # of the width: how far the face's midline lies off centre in a turned head
-
-
-def midline_offsets(images: ArrayLike) -> Floats:
-    """Where each face is most nearly symmetric, from the centre, in fractions of the width.
-
-    In a centred head that turns, the nose and the eyes move towards the side that it faces.
-    """
-    band = _EYES_TO_MOUTH.of(np.asarray(images)).astype(np.float32)
-    width = band.shape[2]
-
-    def blurred(fraction: float) -> NDArray[Any]:
-        eyes = (np.eye(side, dtype=np.float32) for side in band.shape[1:])
-        down, across = (ndimage.gaussian_filter1d(eye, fraction * width, axis=0) for eye in eyes)
-        return down @ band @ across.T  # as gaussian_filter, which is slow for so wide a blur
-
-    detail = blurred(0.02) - blurred(0.08)  # lighting is smooth, and would shift the midline
-    half = round(0.27 * width)
-    reach = min(round(0.18 * width), width // 2 - half)
-    centres = np.arange(width // 2 - reach, width // 2 + reach + 1)
-    symmetry, squares = [], np.square(detail).sum(axis=1)
-    for centre in centres:
-        left, right = detail[:, :, centre - half : centre], detail[:, :, centre : centre + half]
-        sizes = squares[:, centre - half : centre].sum(1) * squares[:, centre : centre + half].sum(
-            1
-        )
-        symmetry.append(np.einsum("nij,nij->n", left[:, :, ::-1], right) / np.sqrt(sizes + 1e-12))
-    return centres[np.argmax(symmetry, axis=0)] / width - 0.5
+_SIDE = 64  # faces are measured at this size, and the lengths below are in its pixels
+_TURNED = 3  # how far the midline of a turned face lies from that of its head
+_SIDE_LIGHT = 0.4  # in log brightness. Beyond it, shadows move the midline as a turn would
 
 
 def estimate_views(images: ArrayLike) -> NDArray[np.str_]:
-    """Whether each head faces the picture's left, the camera or the picture's right."""
-    stack = np.asarray(images)
-    offsets = np.concatenate([midline_offsets(stack[part]) for part in chunks(len(stack), 64)])
-    return np.select([offsets < -_TURNED, offsets > _TURNED], ["left", "right"], "frontal")
+    """Whether each head is turned to the picture's left or right, or shows no sign of a turn.
+
+    As a head turns, its eyes and mouth move to one side while its crown stays. A head that is
+    only off centre moves as a whole.
+    """
+    logs = np.log(resized(np.asarray(images), (_SIDE, _SIDE)).clip(0) + 8)
+    fine, smooth = (ndimage.gaussian_filter(logs, blur, axes=(1, 2)) for blur in (1.2, 5))
+    crown, face = _midline((fine - smooth)[:, :22], 26), _midline((fine - smooth)[:, 22:54], 17)
+    even = abs(logs[:, :, :32].mean(axis=(1, 2)) - logs[:, :, 32:].mean(axis=(1, 2))) < _SIDE_LIGHT
+    left, right = (even & (np.minimum(s * face, s * (face - crown)) >= _TURNED) for s in (-1, 1))
+    return np.select([left, right], ["left", "right"], "frontal")
+
+
+def _midline(band: Singles, half: int) -> NDArray[Any]:
+    """Where each band is most nearly symmetric over `half` pixels each way, from its centre."""
+    padded, offsets, symmetry = np.pad(band, [(0, 0), (0, 0), (half, half)]), range(-14, 15), []
+    for offset in offsets:
+        part = padded[:, :, _SIDE // 2 + offset :][:, :, : 2 * half]
+        energy = np.einsum("nij,nij->n", part, part) + 1e-9
+        symmetry.append(np.einsum("nij,nij->n", part, part[:, :, ::-1]) / energy)
+    return np.array(offsets)[np.argmax(symmetry, axis=0)]
 
 
 class ViewRecognizer(Recognizer):

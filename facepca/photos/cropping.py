@@ -15,6 +15,7 @@ from facepca.photos.landmarks import UPRIGHT, Points, Pose, cut
 _CANDIDATES = 8  # of a photograph's faces; its subject is among the most prominent
 _COMPARED = 20  # other photographs of the subject
 _LEARNT = 200  # faces that teach the space in which they are compared
+_FILLS = 0.72  # of the picture. Around a smaller face, hair and background would be compared too
 _PROMINENCE = 0.1  # the cosine that is credited for being e times as prominent
 
 
@@ -109,5 +110,5 @@ def are_photographs(sample: Sequence[Pixels]) -> bool:
     if longest < 160:
         return False
     largest = [faces[0] for faces in map(find_faces, sample) if faces]
-    ready = sum(face.upright and face.side >= 0.6 * longest for face in largest)
+    ready = sum(face.upright and face.side >= _FILLS * longest for face in largest)
     return len(largest) * 2 >= len(sample) and ready * 2 < len(largest)

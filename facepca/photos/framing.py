@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facepca._images import is_blank
 from facepca._progress import progress
 from facepca._types import Floats, Pixels, Size
 from facepca.faces import FaceSet, ImageSet, Preparation
@@ -19,7 +20,6 @@ from facepca.sources import geometry
 
 _SAMPLE = 40  # gallery images that stand for all
 _SEARCHED = 100  # images of a set whose faces lie in different places
-_BLANK = 0.5  # grey levels of deviation
 
 
 class Cut(NamedTuple):
@@ -110,10 +110,6 @@ class Framing:
         if self.pattern is None:
             return float(image.shape[::-1] == self.size)
         return float(_edges(geometry.resample(image, self.size)[None])[0] @ self.pattern)
-
-
-def is_blank(image: Pixels) -> bool:
-    return bool(image[:: max(1, len(image) // 500)].std() < _BLANK)
 
 
 def whole_heads(faces: FaceSet | ImageSet) -> Pixels:

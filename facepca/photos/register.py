@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facepca._images import is_blank
 from facepca._types import Floats, Pixels
 from facepca.base import InputError, check_rate, count, some
 from facepca.faces import FaceSet
 from facepca.matching import nearest_per_subject
 from facepca.photos.deciding import StandIns, leads, trials
-from facepca.photos.framing import Cut, Framing, is_blank
+from facepca.photos.framing import Cut, Framing
 from facepca.photos.reading import Photo
 from facepca.photos.reference import CROWD, reference_people
 from facepca.protocols.copies import misfiled

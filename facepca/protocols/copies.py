@@ -1,6 +1,8 @@
-"""The one finder of copies: images that are the same shot, even if resized or saved again."""
+"""The one finder of copies: images that are the same shot, even if resized or mirrored."""
 
 import hashlib
+import re
+from itertools import product
 
 import numpy as np
 
@@ -13,33 +15,44 @@ from facepca.faces import FaceSet
 # between standardised thumbnails. Below the first bound lie only copies, above the second none.
 _SURELY, _AT_MOST = 0.06, 0.25
 _ALIKE = 0.95  # no pair that correlates less can be within the second bound
+# What a tool does to a file's name when it saves a cut of it alongside.
+_DERIVED = re.compile(
+    r"(?i)(?:[ _.-](?:crop(?:ped)?|cut|aligned))?"
+    r"(?:\.(?:p[gpn]m|png|jpe?g|gif|bmp|tiff?|webp|hei.))+$"
+)
 
 
 def find_shots(faces: FaceSet) -> Positions:
     """For each image, the position of the first that is the same shot.
 
     Identical images are one shot whatever their labels. Within a subject, so are images that are
-    four times as close as the closest different shots of the set.
+    four times as close as the closest different shots of the set, as they are or mirrored. So are
+    files such as s1/1.pgm and s1/1.png: pixels cannot show cheaply that one is a cut of the other.
     """
     images = faces.images
     first: dict[bytes, int] = {}
     digests = (hashlib.sha256(np.ascontiguousarray(image).data).digest() for image in images)
     shots = np.array([first.setdefault(digest, n) for n, digest in enumerate(digests)], np.intp)
 
-    pairs, nearest = [], []
+    pairs, nearest, stems = [], list[float](), dict[tuple[str, str], int]()
+    for n, (who, name) in enumerate(zip(faces.subjects, faces.names.tolist(), strict=True)):
+        if (stem := _DERIVED.sub("", name)) != name and stems.setdefault((who, stem), n) != n:
+            pairs.append((0.0, stems[who, stem], n))
     for group in faces.by_subject.values():
         if len(group) < 2:
             continue
         small = _standardised(images, group)
-        for place in range(1, len(group)):
-            likeness = small[:place] @ small[place] / small.shape[1]
+        for place, mirrored in product(range(1, len(group)), (False, True)):
+            own = (small[place, :, ::-1] if mirrored else small[place]).ravel()
+            earlier = small[:place].reshape(place, -1)
+            likeness = earlier @ own / own.size
             rivals = np.flatnonzero(likeness >= min(_ALIKE, likeness.max()))
-            gaps = np.abs(small[rivals] - small[place]).max(axis=1)
+            gaps = np.abs(earlier[rivals] - own).max(axis=1)
             near = (gaps <= _AT_MOST) & (likeness[rivals] >= _ALIKE)
             pairs += [
                 (g, group[r], group[place]) for g, r in zip(gaps[near], rivals[near], strict=True)
             ]
-            nearest += np.sort(gaps[~near])[:1].tolist()
+            nearest += [] if mirrored else np.sort(gaps[~near])[:1].tolist()
 
     # Pairs that fill the doubtful range, as a fixed camera gives, leave only the sure bound.
     limit = np.clip(np.quantile(nearest, 0.05) / 4, _SURELY, _AT_MOST) if nearest else _SURELY
@@ -52,7 +65,7 @@ def find_shots(faces: FaceSet) -> Positions:
 
 def misfiled(faces: FaceSet) -> dict[int, int]:
     """For each image that is also filed under another subject, the position of that copy."""
-    small, found = _standardised(faces.images, np.arange(len(faces))), {}
+    small, found = _standardised(faces.images, np.arange(len(faces))).reshape(len(faces), -1), {}
     codes = np.unique(faces.subjects, return_inverse=True)[1]
     for part in chunks(len(faces), 256):
         likeness = small[part] / small.shape[1] @ small.T
@@ -65,6 +78,6 @@ def misfiled(faces: FaceSet) -> dict[int, int]:
 
 
 def _standardised(images: Pixels, positions: Positions) -> Singles:
-    small = thumbnails(images, positions).reshape(len(positions), -1)
-    small -= small.mean(axis=1, keepdims=True)
-    return small / np.maximum(small.std(axis=1, keepdims=True), 1)  # a flat one resembles nothing
+    small = thumbnails(images, positions)
+    small -= small.mean(axis=(1, 2), keepdims=True)
+    return small / np.maximum(small.std(axis=(1, 2), keepdims=True), 1)  # flat resembles nothing

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,18 @@ from facepca.faces import FaceSet
 from facepca.protocols.splits import generator, shots_by_subject
 
 FOLDS, MOST_PAIRS, MOST_IMAGES = 5, 300, 10  # drawn: pairs of a kind per fold, images per person
+_MANY_PEOPLE = 100  # from here one inner fold is enough, and its space serves the test too
 _NUMBER = re.compile(r"[0-9]{1,9}")
 
 _Pair = tuple[tuple[str, int], tuple[str, int]]  # each image's subject and number
+
+
+class Fold(NamedTuple):
+    """The pairs whose images give the space, and the pairs that are tested in it."""
+
+    train: Mask
+    test: Mask
+    inner: list[tuple[Mask, Mask]]  # the same within training; none where the people are too few
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +58,29 @@ class Pairs:
         tests = (self.folds == fold for fold in range(1, self.folds.max(initial=0) + 1))
         held = ((np.isin(self.images, self.images[test]), test) for test in tests)
         return [(~(both[:, 0] | both[:, 1]), test) for both, test in held]
+
+    @cached_property
+    def plan(self) -> list[Fold]:
+        """The folds, each with the inner folds that give its threshold."""
+        return [self._planned(train, test) for train, test in self.splits]
+
+    def _planned(self, train: Mask, test: Mask) -> Fold:
+        # Held-out pairs must be as new to their space as test pairs are: by person, if those are.
+        people = np.unique(self.faces.subjects, return_inverse=True)[1][self.images]
+        units = self.images if np.isin(people[test], people[train]).any() else people
+        parts = [train & (self.folds == fold) for fold in np.unique(self.folds[train])]
+        if len(parts) == 1:  # it is cut in five, each with a run of both kinds
+            runs = (np.array_split(np.flatnonzero(train & k), 5) for k in (self.same, ~self.same))
+            places = np.arange(len(train))
+            parts = [np.isin(places, np.append(*both)) for both in zip(*runs, strict=True)]
+        inner = [(train & ~np.isin(units, units[part]).any(axis=1), part) for part in parts]
+        inner = [(fit, held) for fit, held in inner if len(set(self.same[fit])) == 2 and held.any()]
+        if len({kind for _, held in inner for kind in self.same[held]}) < 2:
+            return Fold(train, test, [])
+        fit, held = inner[0]
+        if held.sum() >= MOST_PAIRS and len(np.unique(people[held])) >= _MANY_PEOPLE:
+            return Fold(fit, test, inner[:1])
+        return Fold(train, test, inner)
 
 
 def draw_pairs(faces: FaceSet, seed: int = 0) -> Pairs:

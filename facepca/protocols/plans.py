@@ -38,10 +38,13 @@ def plan_tests(
             "training_sizes draws its own random splits, so it cannot go with a protocol or with "
             "train, gallery or test. Leave out one or the other."
         )
+    once = InputError("repeats draws random splits, and this protocol has none. Leave it out.")
     if is_cross_validation(protocol):
+        if repeats is not None:
+            raise once
         faces = faces.split(*selectors, seed=seed).used if selected else faces
         return faces, {protocol: cross_validation(faces, protocol, seed)}, None
-    repeats = splits.repeats_for(faces, repeats, most=10, least=2)
+    asked, repeats = repeats, splits.repeats_for(faces, repeats, most=10, least=2)
     if sizes is None:
         split = faces.split(*selectors, protocol=protocol, seed=seed)
         if each := training_size(split.protocol):
@@ -52,6 +55,8 @@ def plan_tests(
             enough = max(2, (testable + 1) // 2)
             sizes = [n for n in USUAL_SIZES if splits.supports(faces, enough, n + 1)]
         if not sizes:
+            if asked not in (None, 1):
+                raise once
             return faces, {split.protocol: [split.roles]}, split
     if not len(sizes):
         raise InputError(f"training_sizes is empty; try {setting('training_sizes', '1,2,5')}.")

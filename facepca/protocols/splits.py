@@ -277,7 +277,7 @@ def splits_by_label(faces: FaceSet) -> tuple[str, dict[Any, Roles]]:
 
     Returns that kind of label too. There are no splits if it has under 2 or over 32 values.
     """
-    kinds = {k: labels for k, labels in faces.labels.items() if k not in ("subject", "split")}
+    kinds = {k: labels for k, labels in faces.shown_labels.items() if k not in ("subject", "split")}
     for kind, labels in {**kinds, "number": faces.numbers}.items():
         if 2 <= len(splits := _each_in_turn(faces, labels)) <= _MOST_LABELS:
             return kind, splits
@@ -287,7 +287,7 @@ def splits_by_label(faces: FaceSet) -> tuple[str, dict[Any, Roles]]:
 def by_label(faces: FaceSet) -> dict[str, dict[str, Mask]]:
     """Which images have each label, for the kinds that have few enough labels for a table."""
     found = {}
-    for kind, labels in faces.labels.items():
+    for kind, labels in faces.shown_labels.items():
         values = sorted(set(labels.tolist()) - {None}, key=natural_key)
         if kind != "subject" and 2 <= len(values) <= 12:
             found[kind] = {value: labels == value for value in values}

@@ -24,8 +24,9 @@ _HOW_METRICS_WEIGH = {
 def identification(model: Eigenfaces, matches: Matches) -> str:
     """The accuracy of one split, with its K, distance and interval."""
     return (
-        f"With {words.setup(model.n_components_, matches.metric)}, {matches.hits:,} of "
-        f"{count(matches.total, 'test image')} of {matches.test.origin.name} get the right name: "
+        f"With {words.setup(model.n_components_, matches.metric, model.standardize)}, "
+        f"{matches.hits:,} of {count(matches.total, 'test image')} of"
+        f" {matches.test.origin.name} get the right name: "
         f"{words.percent(matches.accuracy)} (95% interval {words.span(matches.interval)})."
     )
 

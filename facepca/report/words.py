@@ -85,10 +85,11 @@ def extent(values: Collection[int]) -> str:
     return " to ".join(map(str, sorted({min(values), max(values)}))) if values else ""
 
 
-def setup(k: int | Collection[int], metric: str | None) -> str:
+def setup(k: int | Collection[int], metric: str | None, standardize: str | None = None) -> str:
     """'50 eigenfaces and the Mahalanobis distance', for one K or for those of several fits."""
     ks = extent(k if isinstance(k, Collection) else [k])
     distance = f" and the {METRICS[metric]} distance" if metric else ""
+    distance += f", standardised per {standardize}" if standardize else ""
     return f"{ks} {'eigenface' if ks == '1' else 'eigenfaces'}{distance}"
 
 

@@ -124,7 +124,8 @@ def _settings(name: str, run: Swept) -> dict[str, object]:
 
 
 def _earlier(top: Folder) -> Iterator[Swept]:
-    for ledger in sorted(top.path.glob(f"*/{LEDGER}")) if top.unedited(_SUMMARY[1]) else ():
+    # The ledger says that a sweep was written here, wherever its summary has gone since.
+    for ledger in sorted(top.path.glob(f"*/{LEDGER}")) if top.files_of(["summary"]) else ():
         folder = Folder(ledger.parent, top.source)
         for notebook, entry in folder.reports.items() if "-" in folder.path.name else ():
             stored = record.read_results(folder.path / f"{notebook}.json")

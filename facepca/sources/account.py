@@ -19,7 +19,7 @@ def account(faces: FaceSet | ImageSet) -> dict[str, Any]:
 
 
 def _subjects(faces: FaceSet) -> dict[str, Any]:
-    images, names = faces.images, faces.names.tolist()
+    images, names, shown = faces.images, faces.names.tolist(), faces.shown_labels
     copies = _groups(enumerate(faces.shots.tolist()))
     identical = [same for g in copies for same in _groups((n, images[n].tobytes()) for n in g)]
     return {
@@ -27,7 +27,7 @@ def _subjects(faces: FaceSet) -> dict[str, Any]:
         "numbering": faces.origin.numbering,
         "images_per_subject": dict(Counter(faces.subjects.tolist())),
         "views": _counted(faces.views),
-        "conditions": {kind: _counted(labels) for kind, labels in faces.conditions.items()},
+        "conditions": {k: _counted(faces.conditions[k]) for k in faces.conditions if k in shown},
         "identical": [[names[n] for n in group] for group in identical],
         "copies": [[names[n] for n in group] for group in copies],
     }
@@ -91,4 +91,8 @@ def _subjects_in_words(facts: dict[str, Any], examples: int) -> Iterator[str]:
             yield f"By {kind}: {some((f'{k} ({n:,})' for k, n in sizes.items()), 12)}."
     groups = [" = ".join(names[:4]) + (" = …" if names[4:] else "") for names in facts["copies"]]
     copies = f"Copies, or images as alike, form {count(len(groups), 'group')}"
-    yield f"{copies}: {some(groups, examples)}." if groups else "No image is a copy of another."
+    yield (
+        f"{copies}: {some(groups, examples)}."
+        if groups
+        else "No identical, resized or mirrored copy was found."
+    )

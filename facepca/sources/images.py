@@ -10,9 +10,10 @@ from typing import Any
 
 from facepca._selectors import match_glob
 from facepca.base import InputError, some
-from facepca.faces import ImageSet, Origin, natural_key
+from facepca.faces import ImageSet, natural_key
 from facepca.sources import orl
 from facepca.sources.arrays import arrays_at
+from facepca.sources.labels import AUTO
 from facepca.sources.layouts import array_listing
 from facepca.sources.listing import ARCHIVE_SUFFIXES, Listing, file_at, list_source, unwrapped
 from facepca.sources.manifest import MANIFEST_SUFFIXES, read_manifest
@@ -64,7 +65,7 @@ def load_images(
 def listed(source: Any, include: Any, shape: Any, labels: Any = None) -> Iterator[Listing]:
     """The source's images that fit `include`."""
     path = None if source is None else existing_path(source)
-    origin = Origin(orl.NAME, credit=orl.CREDIT) if path is None else Origin(source_name(path))
+    name, credit = (orl.NAME, orl.CREDIT) if path is None else (source_name(path), None)
     with _opened(path, shape, labels) as listing:
         names = [file.name for file in listing.files]
         chosen = match_glob("*" if include is None else include, names).tolist()
@@ -78,7 +79,7 @@ def listed(source: Any, include: Any, shape: Any, labels: Any = None) -> Iterato
         yield listing._replace(
             files=list(compress(listing.files, chosen)),
             skipped=listing.skipped + left_out,
-            origin=replace(origin, notes=listing.origin.notes, location=location(path)),
+            origin=replace(listing.origin, name=name, credit=credit, location=location(path)),
         )
 
 
@@ -93,6 +94,8 @@ def _opened(path: Path | None, shape: Any, labels: Any) -> Iterator[Listing]:
     elif path is None:
         yield Listing(orl.orl_files(), [])
     elif name.endswith(MANIFEST_SUFFIXES):
+        if labels not in (None, AUTO):
+            raise InputError(f"{path.name} states the subjects, so leave out labels.")
         yield read_manifest(path)
     elif path.is_dir() or name.endswith(ARCHIVE_SUFFIXES):
         with list_source(path) as listing:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facepca.base import InputError, whole
-from facepca.faces import FaceSet, natural_key, positions, subject_names
+from facepca.faces import FaceSet, check_spellings, natural_key, positions, subject_names
 from facepca.sources import naming
 from facepca.sources.images import listed
 from facepca.sources.labels import AUTO, given_labels
@@ -65,7 +65,9 @@ def load_faces(
     """
     with listed(source, include, shape, AUTO if labels is None else labels) as listing:
         named = _named(listing, pattern, labels)
-        naming.check_spellings(named.fields)
+        kinds = [kind for kind in next(iter(named.fields.values())) if kind != "number"]
+        for kind in (k for k in kinds if k != "split" and k not in listing.origin.private):
+            check_spellings(kind, ((own.get(kind), name) for name, own in named.fields.items()))
         if min_images is not None:
             named = _with_enough(named, whole("min_images", min_images))
         numbers, numbering = number_images(named.fields, named.numbered)
@@ -78,14 +80,13 @@ def load_faces(
     def column(kind: str) -> NDArray[Any]:
         return np.array([named.fields[name].get(kind) or None for name in names], dtype=object)
 
-    kinds = [kind for kind in named.fields[names[0]] if kind not in ("subject", "number", "view")]
     return FaceSet(
         loaded.images,
         subjects=column("subject").astype(str),
         numbers=np.array([numbers[name] for name in names]),
         names=loaded.names,
         views=column("view"),
-        conditions={kind: column(kind) for kind in kinds},
+        conditions={kind: column(kind) for kind in kinds if kind not in ("subject", "view")},
         origin=replace(loaded.origin, scheme=named.title, numbering=numbering),
     )
 

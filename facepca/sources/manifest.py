@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from facepca.base import InputError, some
+from facepca.faces import Origin
 from facepca.sources import limits
 from facepca.sources.listing import Landmarks, Listing, file_at, tidy_name, wrapper
 from facepca.sources.schemes import Fields
@@ -31,6 +32,7 @@ _STAND_INS = {
     "number": ("imagenumber", "imageno"),
     "split": ("set", "role", "partition"),
 }
+_SHOWN = {"subject", "number", "view", "split", "expression", "lighting", "condition", "subset"}
 _RIVALS = ("id", "class")  # these may be the subject too, so no stand-in is sure beside them
 
 
@@ -59,6 +61,7 @@ def read_manifest(path: Path) -> Listing:
         dict(zip(names, fields_of, strict=True)),
         "the manifest",
         landmarks={name: marks for name, marks in zip(names, marks_of, strict=True) if marks},
+        origin=Origin(private=frozenset(fields_of[0].keys() - _SHOWN)),
     )
 
 
@@ -188,17 +191,18 @@ def _columns(cells: list[str]) -> list[str]:
         rivalled = column == "subject" and set(_RIVALS) & set(columns)
         if column not in columns and len(found) == 1 and not rivalled:
             columns[found[0]] = column
-    return columns
+    # Two columns of notes under one header stop nothing. Neither can be named, so both are dropped.
+    known = {"path", *_SHOWN, *_EYES, *_MOUTH}
+    return [c if c in known or columns.count(c) == 1 else "" for c in columns]
 
 
 def _check_columns(columns: list[str], name: str) -> None:
-    for column in filter(None, columns):
+    for column in ("path", *sorted(_SHOWN), *_EYES, *_MOUTH):
         if columns.count(column) > 1:
             raise InputError(f"{name} has more than one column {column}; keep one.")
     # Coordinates under other headers must not pass for a manifest without any.
-    marks = [
-        column for column in columns if re.search(r"(eye|mouth).*[xy]$|^[xy].*(eye|mouth)", column)
-    ]
+    coordinate = r"(eye|mouth)(.*[_\d]|[lr])?[xy]$|^[xy](_.*|[lr]|left|right)?(eye|mouth)"
+    marks = [column for column in columns if re.search(coordinate, column)]
     if marks and set(marks) not in (set(_EYES), {*_EYES, *_MOUTH}):
         raise InputError(
             f"{name} has the coordinate columns {some(marks, 8)}. Alignment needs "

@@ -1,7 +1,6 @@
 """Who is pictured, from file names: by one of a few forms, or not at all."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -188,21 +187,6 @@ def _label_splits(fields: dict[str, Fields]) -> None:
     if len({own["split"] for own in fields.values()}) < 2:
         for own in fields.values():
             del own["split"]
-
-
-def check_spellings(fields: dict[str, Fields]) -> None:
-    """Ada and ada may be one person or two, and either guess could spoil every figure."""
-    holders = {item: name for name, found in fields.items() for item in found.items()}
-    seen: dict[tuple[str, str], str] = {}
-    for (kind, label), name in holders.items():
-        if kind not in ("number", "split") and label:
-            plain = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
-            other = seen.setdefault((kind, plain.casefold().removesuffix(".0").strip(" .")), label)
-            if other != label:
-                raise InputError(
-                    f"The {kind} is {other!r} for {holders[kind, other]} but {label!r} for {name}. "
-                    "Spell them alike if they are the same, or clearly apart if they are not."
-                )
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

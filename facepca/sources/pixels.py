@@ -107,7 +107,9 @@ def _decoded(known: Probe, colour: bool) -> Pixels:
         if known.header:
             return pgm.read_pgm(data, known.header, colour)
         with _opened(io.BytesIO(data)) as image:
-            levels = _sixteen_bits(data) if _deep_colour(image) else _levels(image, colour)
+            # Pillow takes a TGA's fourth byte for alpha, even where the header denies it.
+            shown = image.convert("RGB") if image.format == "TGA" and not data[17] & 15 else image
+            levels = _sixteen_bits(data) if _deep_colour(image) else _levels(shown, colour)
             transposed, rows, columns = _turn(image)
             levels = levels.swapaxes(0, 1) if transposed else levels
             return np.ascontiguousarray(levels[:: -1 if rows else 1, :: -1 if columns else 1])

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from facepca._images import by_channel, made_visible
+from facepca._images import by_channel, is_blank, made_visible
 from facepca._progress import progress
 from facepca._types import Pixels, Size
 from facepca.base import InputError, count, setting, some
@@ -38,7 +38,12 @@ def stack(
     if crop == "auto":
         crop = not (size or marks) and _are_photographs(probes)
     preparation = Preparation.RESAMPLED if size else Preparation.NONE
-    if box and not marks:
+    if box and marks:
+        raise InputError(
+            f"The landmarks in {listing.origin.name} frame each face, so a box in crop cannot. "
+            "Leave out the box, or the columns of coordinates."
+        )
+    if box:
         preparation, size = Preparation.BOXED, size or (box[2], box[3])
     elif crop or marks:
         preparation = Preparation.ALIGNED if marks else Preparation.CROPPED
@@ -78,14 +83,18 @@ def stack(
     if colour and all((image == image[..., :1]).all() for image in images):
         images = images[..., 0].copy()
     images, notes = made_visible(images, 255) if deep else (images, ())
-    faceless = [(name, "no face was found in it") for name in np.array(names)[~found].tolist()]
+    kept = found & ~np.array([is_blank(image) for image in images])
+    if not kept.any():
+        raise InputError(f"Every image of {listing.origin.name} is blank, as {names[0]} is.")
+    why = {True: "it is blank", False: "no face was found in it"}
+    faceless = [(names[n], why[found[n]]) for n in np.flatnonzero(~kept).tolist()]
     origin = replace(
         listing.origin,
         preparation=preparation,
         skipped=tuple(sorted(listing.skipped + faceless, key=lambda entry: natural_key(entry[0]))),
         notes=(*listing.origin.notes, *notes),
     )
-    return ImageSet(images[found] if faceless else images, np.array(names)[found], origin)
+    return ImageSet(images[kept] if faceless else images, np.array(names)[kept], origin)
 
 
 def _framed(

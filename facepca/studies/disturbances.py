@@ -18,7 +18,7 @@ from facepca.protocols.splits import Roles, generator
 
 Image: TypeAlias = NDArray[np.float32]
 
-_PLAIN = ("straight", "frontal", "front", "neutral", "normal", "open", "1")
+_PLAIN = ("straight", "frontal", "front", "neutral", "ne", "normal", "open", "1")  # NE: JAFFE
 
 
 def side_light(image: Image, strength: float, rng: np.random.Generator) -> Image:
@@ -98,7 +98,7 @@ def cover(faces: FaceSet, region: Region) -> FaceSet:
 
 def conditions(faces: FaceSet, most: int = 12) -> Iterator[tuple[str, FaceSet, dict[str, FaceSet]]]:
     """For each labelled kind: its reference label in words, those images, and the others."""
-    for kind, labels in faces.labels.items():
+    for kind, labels in faces.shown_labels.items():
         sizes = Counter(label for label in labels if label is not None)
         if kind in ("subject", "split") or len(sizes) < 2:
             continue

@@ -1,21 +1,15 @@
 """Verification on pairs: loading them with no image lost, and each method's distances."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import clone
 
-from facepca._products import chunks
-from facepca._types import Floats, Mask, Positions
+from facepca._types import Floats, Mask
 from facepca.base import InputError, count, some
-from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet
-from facepca.matching import distances_between
 from facepca.methods.adapters import Classifier
 from facepca.methods.catalog import Method
 from facepca.methods.discriminants import Fisherfaces, RegularisedFisherfaces
@@ -24,13 +18,14 @@ from facepca.methods.probabilistic import ProbabilisticPCA
 from facepca.methods.recognizer import Recognizer
 from facepca.methods.recommended import RecommendedSpace
 from facepca.protocols.pairs import Pairs, draw_pairs, read_pairs
+from facepca.protocols.splits import Roles, Split
 from facepca.sources.geometry import parse_box
 from facepca.sources.images import listed
 from facepca.sources.labels import AUTO
 from facepca.sources.loading import load_faces
 from facepca.sources.paths import existing_path
 from facepca.sources.stacking import stack
-from facepca.studies.gram import MOST_IMAGES, Gram
+from facepca.studies.evaluation import fitted, matcher
 from facepca.studies.shortcuts import kept
 
 _SUPERVISED = (Fisherfaces, RegularisedFisherfaces, ProbabilisticPCA, RecommendedSpace)
@@ -73,68 +68,47 @@ def _detected(source: Any, options: dict[str, Any]) -> FaceSet:
 
 
 def pair_distances(recognizer: Any, pairs: Pairs) -> Callable[[Mask], tuple[int | None, Floats]]:
-    """A function from the training pairs to K and the distance within every pair.
+    """A function from the training pairs to K and the distance within each pair that they leave.
 
     Only the images of the training pairs are learnt from. Its calls share what they can.
     """
-    learn = _learner(recognizer, pairs)
-
-    def measure(train: Mask) -> tuple[int | None, Floats]:
-        k, distances = learn(np.unique(pairs.images[train]))
-        if not np.isfinite(distances).all():
-            raise InputError("The distance within some pair is NaN or infinite.")
-        return k, distances
-
-    return measure
-
-
-def _learner(recognizer: Any, pairs: Pairs) -> Callable[[Positions], tuple[int | None, Floats]]:
-    faces = pairs.faces
     if isinstance(recognizer, Classifier):
         raise InputError(
             "A classifier knows only the people that it learnt, and the test pairs show others. "
             "Give a transformer, such as the steps before the classifier."
         )
-    if isinstance(recognizer, Features):
-        fixed = _within(pairs, recognizer.of(faces.names.tolist()), recognizer.metric, None)
-        return lambda _: (None, fixed)
-    if type(recognizer) is not Recognizer:
-        return partial(_by_enrolling, recognizer, pairs)
-    space, metric = recognizer.space, recognizer.metric
-    described = space.describe(faces.images) if hasattr(space, "describe") else None
-    plain = type(space) is Eigenfaces and space.standardize is None
-    few = len(faces) <= min(MOST_IMAGES, math.prod(faces.shape))
+    faces, wanted = pairs.faces, dict[bytes, Mask]()
+    for train, new in (part for f in pairs.plan for part in [(f.train, f.test), *f.inner]):
+        wanted[train.tobytes()] = wanted.get(train.tobytes(), False) | new
 
-    def learn(train: Positions) -> tuple[int | None, Floats]:
-        if plain and few:
-            points, eigenvalues = Gram.of(faces).fit(space, train)
-            return len(eigenvalues), _within(pairs, points, metric, eigenvalues)
-        if described is None:
-            ready = clone(recognizer).fit(faces.images[train], faces.subjects[train])
-            learnt, points = ready.space_, ready.enroll(faces.images, faces.subjects).gallery_
-        else:
-            learnt = clone(space).fit_described(described[train], faces.subjects[train])
-            points = learnt.transform_described(described)
-        return kept(learnt), _within(pairs, points, metric, getattr(learnt, "eigenvalues_", None))
+    def roles(key: bytes) -> Roles:
+        return Roles(
+            np.unique(pairs.images[np.frombuffer(key, bool)]), *pairs.images[wanted[key]].T
+        )
 
-    return learn
+    plain = type(recognizer) in (Recognizer, Features)
+    match = matcher(recognizer, faces, list(map(roles, wanted))) if plain else None
 
+    @cache
+    def measure(key: bytes) -> tuple[int | None, Floats]:
+        split, distances = (
+            Split(faces, roles(key), np.zeros(0, bool), "", ""),
+            np.full(len(key), np.nan),
+        )
+        if match:
+            k, matches = match(split)
+            distances[wanted[key]] = matches.distances.diagonal()
+        else:  # each first image is the whole gallery, so no other image can sway its distance
+            ready, found = fitted(recognizer, split.train, split.train), []
+            for first, second in zip(split.gallery.images, split.test.images, strict=True):
+                ready.enroll(first[None], np.array(["claimed"]))
+                found.append(np.asarray(ready.distances(second[None]), np.float64).item())
+            k, distances[wanted[key]] = kept(ready), found
+        if not np.isfinite(distances[wanted[key]]).all():
+            raise InputError("The distance within some pair is NaN or infinite.")
+        return k, distances
 
-def _within(pairs: Pairs, points: NDArray[Any], metric: str, eigenvalues: Any) -> Floats:
-    runs = (pairs.images[run].T for run in chunks(len(pairs.images), 32))
-    blocks = (distances_between(points[i], points[j], metric, eigenvalues) for i, j in runs)
-    return np.concatenate([block.diagonal() for block in blocks])
-
-
-def _by_enrolling(recognizer: Any, pairs: Pairs, train: Positions) -> tuple[int | None, Floats]:
-    """Each pair's first image is the whole gallery, so no other image can sway its distance."""
-    images, subjects, distances = pairs.faces.images, pairs.faces.subjects, []
-    ready = clone(recognizer, safe=False)
-    ready.fit(images[train], subjects[train])
-    for first, second in pairs.images:
-        ready.enroll(images[[first]], np.array(["claimed"]))
-        distances.append(np.asarray(ready.distances(images[[second]]), np.float64).item())
-    return kept(ready), np.array(distances)
+    return lambda train: measure(train.tobytes())
 
 
 def uses_names(method: Method, pairs: Pairs) -> bool | None:
@@ -147,7 +121,8 @@ def uses_names(method: Method, pairs: Pairs) -> bool | None:
     if method.built_in:
         return isinstance(method.recognizer.space, _SUPERVISED)
     wrong = replace(pairs, faces=replace(pairs.faces, subjects=np.roll(pairs.faces.subjects, 1)))
+    vars(wrong)["plan"] = pairs.plan
     right, other = (
-        pair_distances(method.recognizer, p)(pairs.splits[0][0])[1] for p in (pairs, wrong)
+        pair_distances(method.recognizer, p)(p.plan[0].train)[1] for p in (pairs, wrong)
     )
-    return not np.allclose(right, other, rtol=1e-6, atol=0)
+    return not np.allclose(right, other, rtol=1e-6, atol=0, equal_nan=True)

@@ -53,8 +53,8 @@ def split_for_views(
     Each view has only a part of the training set, so that needs to be large. `known` chooses it.
     """
     if known is not None:
-        if train is not None or gallery is not None:
-            raise InputError("known sets both train and gallery; give either known or those two.")
+        if train is not None or gallery is not None or protocol != "auto":
+            raise InputError("known sets both train and gallery; leave out those two and protocol.")
         chosen = faces.choose(known, "known")
         tested = ~chosen if test is None else faces.choose(test, "test")
         if not tested.any():

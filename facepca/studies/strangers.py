@@ -91,11 +91,11 @@ class OpenSet:
         return Scores.of(self.matches.test.subjects[strange], named[strange])
 
     def curve(self) -> tuple[Floats, Floats]:
-        """False accepts, and the best detection-and-identification rate at each."""
+        """The false accept rate and the detection and identification rate, at every threshold."""
         matches = self.matches
         strangers = np.sort(matches.nearest_distance[~matches.enrolled])
         right = np.sort(matches.nearest_distance[matches.correct])
-        thresholds = np.append(strangers, np.inf)
+        thresholds = np.unique([*strangers, *right, np.inf])
         return (
             np.searchsorted(strangers, thresholds) / len(strangers),
             np.searchsorted(right, thresholds) / matches.total,

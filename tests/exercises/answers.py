@@ -161,7 +161,32 @@ RIGHT = [
     (10, lambda d, rate: max(T for T in d if np.mean(d < T) <= rate)),
 ]
 
+
+def rows_as_vectors(A):
+    values, V = np.linalg.eigh(A.T @ A / A.shape[1])
+    order = np.argsort(values)[::-1]
+    return values[order], np.array([V[k] for k in order]).T
+
+
+def faces_from_rows(A, values, V):
+    sums = [A @ V[k] for k in range(len(values)) if values[k] > 1e-9 * values[0]]
+    return np.array([u / norm(u) for u in sums]).T
+
+
+def by_bincount(distances, gallery, test):
+    lists = [list(dict.fromkeys(gallery[np.argsort(column)])) for column in distances.T]
+    ranks = [names.index(who) for names, who in zip(lists, test, strict=True)]
+    return np.bincount(ranks).cumsum() / len(ranks)
+
+
 WRONG = [
+    (2, "factor", lambda G: (G.sum(1) / len(G), G - G.sum(1, keepdims=True) / len(G))),
+    (3, "transposed", rows_as_vectors),
+    (3, "factor", lambda A: (s.small_eigenvectors(A)[0] * A.shape[1] / len(A), by_svd(A)[1])),
+    (4, "transposed", faces_from_rows),
+    (5, "no_fraction", lambda values, t: np.searchsorted(np.cumsum(values), t) + 1),
+    (9, "too_short", by_bincount),
+    (10, "percent", lambda strangers, rate: np.percentile(strangers, rate)),
     (1, "overflow", lambda images: images.reshape(len(images), -1).T),
     (1, "transposed", changed(1, np.transpose)),
     (1, "transposed", lambda images: images.reshape(-1, len(images)).astype(float)),

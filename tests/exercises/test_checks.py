@@ -130,8 +130,9 @@ def test_a_global_variable_gets_one_mark_whether_or_not_it_is_set(source):
     exec(source, notebook := {"s": s})
     restarted = tried(7, notebook["f"])
     notebook["K"] = 50
-    assert tried(7, notebook["f"]) == restarted
-    assert restarted[0]["mistake"] == "global" and "“K”" in restarted[1]
+    entry, page = tried(7, notebook["f"])
+    assert entry == restarted[0] and entry["mistake"] == "global"
+    assert "“K”, which is not defined" in restarted[1] and "“K”, which is not an argument" in page
 
 
 def test_a_helper_survives_a_later_cell_that_takes_its_name():

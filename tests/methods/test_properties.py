@@ -15,7 +15,7 @@ from facepca import Eigenfaces, make_recognizer, studies
 from facepca.methods.detector import FaceDetector
 from facepca.methods.probabilistic import ProbabilisticPCA
 from facepca.methods.regions import FEATURES
-from facepca.methods.views import estimate_views, midline_offsets
+from facepca.methods.views import estimate_views
 from facepca.photos import samples
 
 
@@ -197,11 +197,14 @@ def test_the_nearest_eigenspace_picks_the_view(small):
     assert recognizer.predict_views(images[~known]).tolist() == views[~known].tolist()
 
 
-def test_estimated_views_follow_the_midline(orl):
-    symmetric = np.concatenate([orl.images[0, :, :46], orl.images[0, :, 45::-1]], axis=1)
-    images = [np.roll(symmetric, shift, axis=1) for shift in (-9, 0, 9)]
-    np.testing.assert_allclose(midline_offsets(images), np.array([-9, 0, 9]) / 92, atol=1e-9)
-    assert estimate_views(images).tolist() == ["left", "frontal", "right"]
+def test_a_turn_is_a_view_and_a_shift_or_a_side_light_is_not(orl):
+    head = np.pad(
+        np.hstack([orl.images[0, :, :46], orl.images[0, :, 45::-1]]), [(0, 0), (20, 20)], "edge"
+    )
+    moved = [np.roll(head, shift, axis=1) for shift in (-12, 12)]
+    turned = [np.vstack([head[:38], one[38:]]) for one in moved]
+    lit = turned[0] * np.linspace(0.05, 1, 132) ** 2
+    assert estimate_views([*turned, *moved, lit]).tolist() == ["left", "right", *["frontal"] * 3]
 
 
 @pytest.mark.parametrize(("size", "target"), [(1, 0.8), (2, 0.92), (5, 0.99)])

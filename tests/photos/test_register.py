@@ -206,7 +206,7 @@ def test_the_threshold_uses_the_margin_that_known_faces_leave():
 
     plain = StandIns(leads, people, 0.8).threshold(0.01)
     assert threshold([]) == threshold(np.linspace(2, 20, 50)) == plain < 9
-    assert 11.5 < threshold(np.linspace(10, 30, 50)) < 12.5  # an eighth lie below 12.5
+    assert 11 < threshold(np.linspace(10, 30, 50)) < 12  # a tenth lie below 12
     assert 14 < threshold(np.linspace(90, 99, 50)) < 15 and threshold([90], rate=0.3) < 7
 
 

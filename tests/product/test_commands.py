@@ -154,13 +154,16 @@ def have_ended(processes):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_an_interrupted_run_leaves_earlier_reports_and_nothing_else(tmp_path, stop):
+@pytest.mark.parametrize("times", [1, 3])
+def test_an_interrupted_run_leaves_earlier_reports_and_nothing_else(tmp_path, stop, times):
     command("run", notebook(tmp_path / "slow.ipynb"), cwd=tmp_path)
     before = snapshot(tmp_path / "reports")
     notebook(tmp_path / "slow.ipynb", "import os; os.system('touch started; sleep 600')")
     with TemporaryDirectory() as scratch:
         process, children = started(tmp_path, "slow.ipynb", TMPDIR=scratch)
-        process.send_signal(stop)
+        for _ in range(times):
+            process.send_signal(stop)
+            time.sleep(0.03)
         assert "Traceback" not in process.communicate(timeout=120)[1] and process.returncode == 1
         assert have_ended(children) and not os.listdir(scratch)
     assert snapshot(tmp_path / "reports") == before

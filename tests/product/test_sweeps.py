@@ -102,3 +102,11 @@ def test_both_splits_of_c_are_named_and_so_is_a_split_that_no_seed_changes(tmp_p
     text = prose(tmp_path, "summary")
     assert "First split: 88.8%" in text and "Second split: 86.3%" in text
     assert "every seed the same split" in text and "-p protocol random" in text
+
+
+def test_a_key_keeps_its_rows_when_its_edited_summary_is_moved_away(folder):
+    (folder / "key/summary.csv").write_text("marks")
+    assert "Move it" in seeds(folder, "3", "--out", "key", status=2).stderr
+    (folder / "key/summary.csv").rename(folder / "marks.csv")
+    seeds(folder, "3", "--out", "key")
+    assert [row["seed"] for row in rows_in(folder / "key")] == ["1", "2", "3"]

@@ -49,7 +49,7 @@ def test_leave_one_out_on_orl_needs_no_new_decomposition(orl, monkeypatch):
 
 
 def test_equal_eigenvalues_give_the_same_as_a_new_fit():
-    faces = FaceSet.from_arrays((200 * np.eye(9, dtype=np.uint8)).reshape(9, 3, 3), [*"aaabbbccc"])
+    faces = FaceSet.from_arrays((200 * np.eye(9, dtype=np.uint8)).reshape(9, 9, 1), [*"aaabbbccc"])
     found = pooled(Eigenfaces(7), faces, "euclidean")
     np.testing.assert_allclose(found.subject_distances, 200 * np.sqrt(7 / 8))
 

@@ -101,11 +101,15 @@ def test_a_photograph_without_a_face_keeps_its_pairs(orl, tmp_path):
         for s in range(4)
         for n in (0, 1)
     }
-    folder = write(tmp_path / "set", files | {"p0/2.pgm": np.full((200, 200), 9, np.uint8)})
+    folder = write(
+        tmp_path / "set", files | {"p0/2.pgm": np.tile(np.arange(200, dtype="u1"), (200, 1))}
+    )
     write(tmp_path, {"pairs.txt": "2 1\np0 1 2\np0 2 p1 1\np2 1 2\np2 1 p3 1"})
     faces, pairs = studies.load_pairs(folder, [tmp_path / "pairs.txt"], crop=True)
     assert (
-        len(pairs.same) == 4 and (faces.images[1] == 9).all() and "p0/2" in faces.origin.notes[-1]
+        len(pairs.same) == 4
+        and (faces.images[1] == faces.images[1, 0]).all()
+        and "p0/2" in faces.origin.notes[-1]
     )
     assert np.array_equal(faces.images[0], facepca.load_images(folder, crop=True).images[0])
 
@@ -132,11 +136,11 @@ def test_a_copy_is_never_drawn():
 @pytest.mark.parametrize("shape", [(12, 10), (5, 4)], ids=["shared Gram matrix", "plain fits"])
 def test_whitened_cosine_against_scikit_learn(shape):
     pairs = draw_pairs(distinct_people(10, 4, shape, spread=40))
-    rows, (train, _) = pairs.faces.images.reshape(len(pairs.faces), -1), pairs.splits[1]
+    rows, (train, test) = pairs.faces.images.reshape(len(pairs.faces), -1), pairs.splits[1]
     points = PCA(6, whiten=True).fit(rows[np.unique(pairs.images[train])]).transform(rows)
     method = facepca.make_recognizer("eigenfaces", n_components=6, metric="whitened_cosine")
     k, distances = studies.pair_distances(method, pairs)(train)
-    assert k == 6 and np.allclose(distances, [cosine(*points[both]) for both in pairs.images])
+    assert k == 6 and np.allclose(distances[test], [cosine(*points[b]) for b in pairs.images[test]])
 
 
 @pytest.mark.parametrize("name", ["recommended", "fisherfaces", "linear_subspace"])
@@ -156,3 +160,15 @@ def test_which_methods_use_names():
     assert found == [False, True, False, True]
     with pytest.raises(InputError, match="classifier knows only"):
         studies.pair_distances(line_up([SVC()]).rivals["SVC"].recognizer, pairs)
+
+
+@pytest.mark.parametrize(("people", "inner"), [(4, 0), (6, 2), (20, 4), (600, 1)])
+def test_a_threshold_s_pairs_are_new_to_their_space_and_to_the_test(people, inner):
+    pairs = draw_pairs(distinct_people(people, 3, (6, 5), spread=40))
+    subjects = pairs.faces.subjects[pairs.images]
+    for fold in pairs.plan:
+        assert len(fold.inner) == inner
+        for fit, held in fold.inner:
+            assert not np.isin(subjects[held], subjects[fit]).any()
+            assert not np.isin(subjects[fold.test], subjects[fit | held]).any()
+            assert (inner == 1) == np.array_equal(fit, fold.train)

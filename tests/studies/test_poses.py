@@ -33,7 +33,7 @@ def test_known_trains_and_enrols_and_the_rest_is_tested(orl):
     assert set(studies.split_for_views(orl, test=9, known="1-7").test.numbers) == {9}
     with pytest.raises(InputError, match="takes every image"):
         studies.split_for_views(orl, known="1-10")
-    with pytest.raises(InputError, match="either known or"):
+    with pytest.raises(InputError, match="leave out those two"):
         studies.split_for_views(orl, train="1-3", known="1-7")
 
 

@@ -97,8 +97,7 @@ def test_shared_inner_products_give_the_same_eigenfaces(standardize):
     plain = Eigenfaces(5, standardize).fit(split.train.images)
     np.testing.assert_allclose(shared.components_, plain.components_, atol=1e-8)
     np.testing.assert_allclose(shared.eigenvalues_, plain.eigenvalues_)
-    doubled = Eigenfaces(5, standardize).fit(split.train.images, products=2 * products)
-    assert np.isclose(doubled.total_variance_, 2 * plain.total_variance_)
     assert studies.inner_products(split, "pixel") is None
-    with pytest.raises(InputError, match="products must have shape"):
-        plain.fit(split.test.images, products=products)
+    for images, wrong in ((split.train.images, 1.01 * products), (split.test.images, products)):
+        with pytest.raises(InputError, match="products must be"):
+            plain.fit(images, products=wrong)

@@ -24,7 +24,8 @@ def test_a_worked_open_set(orl):
     matches = Matches.from_distances(gallery, test, [[1, 5, 2, 3, 6], [9, 9, 9, 9, 9]])
     opened = studies.OpenSet(matches, threshold=4, supported=True)
     assert (opened.identified.accuracy, opened.false_accepts.accuracy) == (1 / 3, 1 / 2)
-    np.testing.assert_allclose(opened.curve(), [[0, 0.5, 1], [1 / 3, 2 / 3, 2 / 3]])
+    np.testing.assert_allclose(opened.curve(), np.divide([[0, 0, 3, 3, 6], [0, 2, 2, 4, 4]], 6))
+    assert (1 / 2, 1 / 3) in zip(*opened.curve(), strict=True)  # our own threshold
 
 
 @pytest.mark.parametrize(
