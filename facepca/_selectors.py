@@ -75,6 +75,8 @@ def _described(
         return np.isin(labels["subject"], ordered[: int(end[2])])
     if label := re.fullmatch(r"(\w+)\s*=(.+)", text):
         return _labelled(label[1], label[2], labels)
+    if text.endswith("/*") and "split" in labels:  # fa/* is that part, even in a folder fa_H
+        return labels["split"] == text[:-2]
     return np.zeros(len(names), dtype=bool)
 
 

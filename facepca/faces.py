@@ -22,6 +22,8 @@ from facepca.base import Displayable, InputError, count, some, unknown
 if TYPE_CHECKING:
     from facepca.protocols.splits import Split
 
+IMAGE_SUFFIXES = r"(?i:\.(?:p[bgpn]m|png|jpe?g|jpe|jfif|gif|bmp|tga|tiff?|webp|hei[cf]))+$"
+
 
 class Preparation(Enum):
     """What the loader did to each image so that all share a frame."""

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -56,8 +57,17 @@ def loading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @loading_options
 @click.option("--crop", is_flag=True, help="Cut the face out of each photograph.")
 @click.option("--json", "as_json", is_flag=True, help="Print every detail as JSON.")
-def inspect(source: str, as_json: bool, **options: Any) -> None:
+@click.option(
+    "--manifest", type=Path, metavar="FILE.csv", help="Write a table of subjects to edit."
+)
+def inspect(source: str, as_json: bool, manifest: Path | None, **options: Any) -> None:
     """Say what the loader understands of SOURCE, and what it skips."""
+    if manifest:
+        from facepca.cli.draft import write_manifest
+
+        click.echo(write_manifest(source, manifest.expanduser(), options), err=as_json)
+        if not as_json:
+            return
     from facepca.sources.account import account, in_words
     from facepca.sources.loading import load_faces
 

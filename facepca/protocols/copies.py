@@ -9,17 +9,14 @@ import numpy as np
 from facepca._images import thumbnails
 from facepca._products import chunks
 from facepca._types import Pixels, Positions, Singles
-from facepca.faces import FaceSet
+from facepca.faces import IMAGE_SUFFIXES, FaceSet
 
 # Two shots differ somewhere; two copies nowhere. So the measure is the largest difference
 # between standardised thumbnails. Below the first bound lie only copies, above the second none.
 _SURELY, _AT_MOST = 0.06, 0.25
 _ALIKE = 0.95  # no pair that correlates less can be within the second bound
 # What a tool does to a file's name when it saves a cut of it alongside.
-_DERIVED = re.compile(
-    r"(?i)(?:[ _.-](?:crop(?:ped)?|cut|aligned))?"
-    r"(?:\.(?:p[gpn]m|png|jpe?g|gif|bmp|tiff?|webp|hei.))+$"
-)
+_DERIVED = re.compile(rf"(?i:[ _.-](?:crop(?:ped)?|cut|aligned))?{IMAGE_SUFFIXES}")
 
 
 def find_shots(faces: FaceSet) -> Positions:

@@ -45,11 +45,7 @@ def _own(faces: FaceSet) -> _Plan | None:
 def _yale_b(faces: FaceSet) -> _Plan | None:
     subsets = faces.conditions.get("subset", np.empty(0))
     frontal = subsets == "1"
-    if (
-        not all(who.startswith("yaleB") for who in faces.people)
-        or frontal.all()
-        or not frontal.any()
-    ):
+    if not all("yaleB" in name for name in faces.names) or frontal.all() or not frontal.any():
         return None
     how = (
         "Extended Yale B's: subset 1, lit from the front, trains and enrols; the others are tested"

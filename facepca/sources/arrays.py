@@ -2,7 +2,7 @@
 
 import math
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
@@ -59,6 +59,13 @@ def read_arrays(paths: list[Path]) -> dict[str, Array]:
                 f"{path.name} is damaged or not a {path.suffix} file ({error})."
             ) from error
     return arrays
+
+
+def is_colour(images: Iterable[Array]) -> bool:
+    """Whether three planes are colours, which share their edges, and not three shots of a face."""
+    edges = np.concatenate([np.diff(one.astype(float), axis=0).reshape(-1, 3) for one in images])
+    products = edges.T @ edges
+    return bool((products >= 0.9 * np.sqrt(np.outer(*[products.diagonal()] * 2))).all())
 
 
 def _size(stream: IO[bytes], name: str) -> int:

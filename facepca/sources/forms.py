@@ -3,123 +3,123 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, takewhile
 
-from facepca.sources.nobody import STAMP, is_remark, somebodies, words
+from facepca.faces import IMAGE_SUFFIXES
+from facepca.sources.reserved import CLUTTER, DATE, is_reserved, somebodies
 from facepca.sources.schemes import EXTENSION, Fields, enough, fit
 
-_COPY = r"(?: \(\d\d?\)|(?i: (?:- )?copy(?: \(?\d\d?\)?)?))"
-# A name holds one number at most. A counter may touch it only after three letters: m01 is a code.
-_NAME = r"(?:^|/)(?P<subject>[^/\d]*?(?:\d++[^/\d]*?)??)"
-_COUNTER = r"(?:[ _.-]+|(?<=[^\W\d_]{3}))(?P<number>0*\d{1,5})"
-_COUNTED = rf"{_NAME}(?:{_COUNTER}{_COPY}?|(?<![\d)])){EXTENSION}$"
-_BRACKETED = rf"{_NAME}(?: ?\((?P<number>\d{{1,5}})\))?{EXTENSION}$"
+_TOKEN = re.compile(r"\d+|[^\s\d_.,()-]+")
+_COPY = re.compile(r"(?i)^copy of | (?:- )?copy(?: \(?\d\d?\)?)?$")
+_STAMP = re.compile(rf"(?:{DATE}|(?<!\d)20[0-3]\d[01]\d[0-3]\d)(?:[ _T.-]*\d{{6,}})?")
 _DIGITS = rf"(?:^|/)(?P<subject>\d{{1,3}})(?P<number>\d\d){EXTENSION}$"
 
 
-class Form(NamedTuple):
-    title: str
-    fields: dict[str, Fields]  # of the names that fit
-    nameless: list[str]  # those that plainly name nobody
-    groups: dict[str, str]  # for a name, the folder above its subject's
-
-    @property
-    def subjects(self) -> dict[str, str]:
-        return {name: str(found["subject"]) for name, found in self.fields.items()}
-
-    def covers(self, names: Sequence[str]) -> bool:
-        """A few strays are left out and listed. Many mean that the layout was not understood."""
-        named = len(self.fields)
-        return 3 * named >= len(names) and enough(named, len(names) - len(self.nameless))
-
-
-def by_folders(names: Sequence[str]) -> Form:
-    """A folder per person. Folders of roles, groups and dates, above or below it, do not count."""
+def folder_chains(names: Sequence[str]) -> dict[str, list[str]]:
+    """Each name's folders from the top, without the reserved ones; nothing if none is left."""
     paths = {name: tuple(name.split("/")[:-1]) for name in names}
     inside = defaultdict(set)
     for path in set(paths.values()):
         for depth, folder in enumerate(path):
             inside[path[:depth]].add(folder)
     people = {parent: somebodies(folders) for parent, folders in inside.items()}
-    chains = {
-        name: [folder for depth, folder in enumerate(path) if folder in people[path[:depth]]]
-        for name, path in paths.items()
-    }
-    named = [chain for chain in chains.values() if chain]
-    # A folder with pictures of its own is a person's, and what lies beneath it are their albums.
-    owners = {chain[0] for chain in named if len(chain) == 1}
-    albums = 2 * len(owners) > len({chain[0] for chain in named})
-    depth = 1 if albums or not named else Counter(map(len, named)).most_common(1)[0][0]
-    fitting = {
-        name: chain[:depth]
-        for name, chain in chains.items()
-        if len(chain) == depth or (albums and chain and chain[0] in owners)
-    }
-    return Form(
-        "a folder per subject",
-        {name: {"subject": chain[-1]} for name, chain in fitting.items()},
-        [name for name in names if paths[name] and not chains[name]],
-        {name: "/".join(chain[:-1]) for name, chain in fitting.items() if depth > 1},
-    )
+    chains = {p: [f for n, f in enumerate(p) if f in people[p[:n]]] for p in set(paths.values())}
+    return {name: chains[path] for name, path in paths.items() if chains[path]}
 
 
-def by_files(names: Sequence[str]) -> Form:
-    """Digits as in 0204.pgm; or a name, with or without a counter."""
-    if enough(len(digits := fit(_DIGITS, names)), len(names)) and _restart(digits):
-        return Form("subject and image number as digits, as in 0204.pgm", digits, [], {})
-    stamped = {name for name in names if STAMP.search(name.rpartition("/")[2])}
-    rest = [name for name in names if name not in stamped]
-    # If many names end in (4), that is the counter and no mark of a copy.
-    bracketed = 5 * sum(bool(re.search(rf"\d\){EXTENSION}$", name)) for name in rest) > len(rest)
-    fields = fit(_BRACKETED if bracketed else _COUNTED, rest)
-    counted = {found["subject"] for found in fields.values() if found["number"]}
-    people = somebodies({str(found["subject"]) for found in fields.values()})
-    kept = {
-        name: found
-        for name, found in fields.items()
-        if (subject := str(found["subject"])) in people
-        and (subject in counted or not re.search(r"\d", subject))
-    }
-    nameless = [name for name in stamped if not name.rpartition("/")[2].startswith(tuple(people))]
-    nameless += [name for name in fields if fields[name]["subject"] not in people]
-    title = "a name and a number, as in ada_04.png" if counted else "the name of each file"
-    return Form(title, {} if _are_serial(kept) else kept, nameless, {})
-
-
-def _restart(digits: dict[str, Fields]) -> bool:
-    """Whether numbers such as 0204 start again for each subject, as one long counter does not."""
+def by_digits(names: Sequence[str]) -> dict[str, Fields]:
+    """Names such as 0204.pgm, if the numbers start again for each subject as no counter does."""
+    if not enough(len(digits := fit(_DIGITS, names)), len(names)):
+        return {}
     pairs = {(int(str(one["subject"])), int(str(one["number"]))) for one in digits.values()}
     people, numbers = (Counter(side) for side in zip(*pairs, strict=True))
     # A counter with a gap or two looks the same, but for its long runs and its start from 0.
     like_a_counter = (max(numbers) > 32 or 0 in people) and len(people) <= 4
     recur = max(numbers.values()) >= max(2, len(people) / 2)
-    return recur and max(numbers) < 90 and not like_a_counter
+    return digits if recur and max(numbers) < 90 and not like_a_counter else {}
 
 
-def _are_serial(fields: dict[str, Fields]) -> bool:
+def by_files(names: Sequence[str], shared: bool = True) -> dict[str, Fields]:
+    """A name and a counter in either order, once the text that all names share is ignored."""
+    stems = {
+        name: _COPY.sub("", re.sub(IMAGE_SUFFIXES, "", name.rpartition("/")[2])) for name in names
+    }
+    # If few names end in (4), that marks a copy and is no counter.
+    if 5 * sum(stem.endswith(")") for stem in stems.values()) <= len(stems):
+        stems = {name: re.sub(r"(?<=\d) \(\d\d?\)$", "", stem) for name, stem in stems.items()}
+    dated = {name for name, stem in stems.items() if _STAMP.search(stem)}
+    stems = {name: _STAMP.sub("_", stem) for name, stem in stems.items()}
+    words = {name: _TOKEN.findall(stem) for name, stem in stems.items()}
+    words = {n: w for n, w in words.items() if w and not (n in dated and CLUTTER.fullmatch(w[0]))}
+    typical = [w for w in words.values() if len(w) > 2 or not CLUTTER.fullmatch(w[0])]
+    common = set.intersection(*map(set, typical)) if typical and shared else set()
+    ends = [_shared_start([w[::way] for w in typical if shared]) for way in (1, -1)]
+
+    fields = {name: _name_and_counter(stems[name], common, *ends) for name in words}
+    people = somebodies({str(found["subject"]) for found in fields.values()})
+    return {
+        name: found
+        for name, found in fields.items()
+        if (who := found["subject"]) and who in people
+        if len(re.findall(r"\d+", who)) < (1 if name in dated else 2 if shared else 3)
+    }
+
+
+def _shared_start(lists: Sequence[list[str]]) -> list[str]:
+    return [one[0] for one in takewhile(lambda c: len(set(c)) == 1, zip(*lists, strict=False))]
+
+
+def _name_and_counter(
+    stem: str, common: set[str], start: Sequence[str], end: Sequence[str]
+) -> Fields:
+    tokens = list(_TOKEN.finditer(stem))
+    words = [token[0] for token in tokens]
+    first = len(start) if words[: len(start)] == start else 0
+    last = len(words) - (len(end) if words[::-1][: len(end)] == end else 0)
+    own = [n for n in range(first, last) if words[n].isdecimal() or words[n] not in common]
+    numbers = [n for n in own if words[n].isdecimal()]
+    counter = numbers[-1] if numbers and numbers[-1] == own[-1] else None
+    if numbers and numbers[0] == own[0]:
+        after_picture = own[0] > 0 and CLUTTER.fullmatch(words[own[0] - 1])
+        # 1_ada and img1_person2 start with their counter, but 1a and img_1_2 do not.
+        if (own[-1] > own[0] + 1 and after_picture) or (counter is None and len(words[own[1]]) > 1):
+            counter = own[0]
+    name = [n for n in own if n != counter]
+    if not name or (counter is None and numbers):
+        return {"subject": None}
+    if words[name[0]].isdecimal() and name[0] > 0 and not words[name[0] - 1].isdecimal():
+        name.insert(0, name[0] - (not CLUTTER.fullmatch(words[name[0] - 1])))  # s01, not 01
+    subject = stem[tokens[name[0]].start() : tokens[name[-1]].end()]
+    unvaried = end[0] if end and end[0].isdecimal() else None
+    return {"subject": subject, "number": unvaried if counter is None else words[counter]}
+
+
+def are_serial(fields: dict[str, Fields]) -> bool:
     """Whether one number runs through all the names in turn. What it follows may be any trait."""
-    numbered = sorted(
-        (int(one["number"]), one["subject"]) for one in fields.values() if one["number"]
-    )
+    numbered = sorted((int(n), one["subject"]) for one in fields.values() if (n := one["number"]))
+    if len({who for _, who in numbered if re.search(r"\d", str(who))}) == len(fields):
+        return True  # each name holds a number of its own
     changes = sum(a[1] != b[1] for a, b in pairwise(numbered))
     return len(dict(numbered)) == len(numbered) and changes > 2 * len(set(dict(numbered).values()))
 
 
+def words_of(label: str) -> list[str]:
+    """The words and numbers of a label. A code, such as s01 or subject_01, is one word."""
+    letter = r"[^\W\d_]"
+    return re.findall(rf"(?:[A-Z]+(?![^\W\d_A-Z])|{letter}[^\W\d_A-Z]*)(?:[ _-]?\d+)?|\d+", label)
+
+
 def are_composite(labels: set[str]) -> bool:
-    """Whether the labels are a few people times a few remarks, as ada_hat and bob_hat are.
+    """Whether the labels are a few people times a few remarks, as ada_hat, ada_wig and bob_hat are.
 
     Whole names are not: two Johns bring two surnames.
     """
-    parts = [tuple(own) for own in map(words, labels) if own]
+    parts = [tuple(own) for own in map(words_of, labels) if own]
     for cut in (1, 2, -1):
         pairs = {(own[:cut], own[cut:]) for own in parts}
         heads, tails = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
         crossed = sum(heads[a] > 1 and tails[b] > 1 for a, b in pairs)
-        if 2 * crossed > len(labels) > 3 and 3 * len(labels) >= len(heads) * len(tails):
+        if 3 * crossed >= len(labels) > 2 and 3 * len(labels) >= len(heads) * len(tails):
             return True
-    bare = {own: tuple(w for w in own if len(w) < 2 or not is_remark(w)) for own in parts}
-    remarked = sum(
-        len(own) > len(kept) and not "".join(kept).isdecimal() for own, kept in bare.items()
-    )
-    return 2 * remarked > len(labels) or len(set(bare.values())) < len(bare)
+    bare = [tuple(word for word in own if len(word) < 2 or not is_reserved(word)) for own in parts]
+    return len(set(bare)) < len(set(parts))

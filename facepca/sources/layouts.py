@@ -11,7 +11,7 @@ from facepca._images import made_visible, scaled_images
 from facepca._types import Size
 from facepca.base import InputError, setting, some
 from facepca.faces import Origin, positions, subject_names
-from facepca.sources.arrays import Array
+from facepca.sources.arrays import Array, is_colour
 from facepca.sources.geometry import parse_size
 from facepca.sources.labels import AUTO, fitting, given_labels, stored_labels, vectors_in
 from facepca.sources.listing import File, Listing
@@ -29,6 +29,7 @@ class Layout(NamedTuple):
 
 def array_listing(arrays: Mapping[str, Array], path: Path, shape: Any, labels: Any) -> Listing:
     """The images of these arrays; with their subjects, unless `labels` is None."""
+    arrays, roles = _joined(arrays, path.name)
     vectors, size = vectors_in(arrays), shape and parse_size(shape, "shape")
     name, (images, each) = _faces_in(arrays, vectors, path.name)
     what, n, used, order = f"{name} {arrays[name].shape} in {path.name}", len(images), None, ""
@@ -40,6 +41,8 @@ def array_listing(arrays: Mapping[str, Array], path: Path, shape: Any, labels: A
         subjects = subject_names(given_labels(given, n, what) if stored is None else stored)
         names = [f"{who}/{k}" for who, k in zip(subjects, positions(subjects), strict=True)]
         fields = {name: {"subject": who} for name, who in zip(names, subjects, strict=True)}
+        for own, role in zip(fields.values(), roles, strict=False):
+            own["split"] = role
     if images.ndim == 2:
         images, order = _unflattened(
             images, size, what, path.suffix.lower() == ".mat", name == "fea"
@@ -62,6 +65,26 @@ def array_listing(arrays: Mapping[str, Array], path: Path, shape: Any, labels: A
         f"the array {used}" if used in vectors else "the labels given, or the array's own order"
     )
     return Listing(files, [], fields, scheme, origin=Origin(notes=(how, *notes)))
+
+
+def _joined(arrays: Mapping[str, Array], source: str) -> tuple[Mapping[str, Array], list[str]]:
+    """Parts such as trainX and testX as one array, with their labels; and each image's role."""
+    parts = {r: {k: a for k, a in arrays.items() if r in k.lower()} for r in ("train", "test")}
+    if not all(len(part) > 1 and part.keys() - vectors_in(part).keys() for part in parts.values()):
+        return arrays, []
+    images, subjects, names = [], [], []
+    for part in parts.values():
+        name, layout = _faces_in(part, vectors := vectors_in(part), source)
+        if not (used := stored_labels(vectors, len(layout.images), f"{name} in {source}")):
+            return arrays, []
+        images.append(layout.images)
+        subjects += subject_names(fitting(vectors, len(layout.images))[used])
+        names.append((name, used))
+    if images[0].shape[1:] != images[1].shape[1:]:
+        raise InputError(f"The training and test images of {source} differ in size.")
+    faces, labels = map(" + ".join, zip(*names, strict=True))
+    roles = [role for role, own in zip(parts, images, strict=True) for _ in own]
+    return {faces: np.concatenate(images), labels: np.array(subjects)}, roles
 
 
 def _faces_in(
@@ -106,10 +129,11 @@ def _layouts(array: Array, name: str, vectors: Mapping[str, Array]) -> Iterator[
                 images, each = moved.reshape(-1, *frame), moved.shape[1] if others == 2 else None
                 found.append(Layout(images[..., :3] if frame[2:] else images, each))
 
-    def merit(layout: Layout) -> tuple[bool, bool, bool, float]:
+    def merit(layout: Layout) -> tuple[bool, bool, int, float]:
         stated = bool(fitting(vectors, len(layout.images))) and not layout.per_subject
         images = layout.images
-        return stated, _are_pictures(images), images.ndim == 4, _smoothness(images)
+        colour = 0 if images.ndim < 4 else 1 if is_colour(images[:50]) else -1
+        return stated, _are_pictures(images), colour, _smoothness(images)
 
     yield from sorted(found, key=merit, reverse=True)
 

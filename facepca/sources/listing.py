@@ -66,7 +66,7 @@ class Listing(NamedTuple):
     fields: dict[str, Fields] | None = None
     scheme: str = ""
     landmarks: Mapping[str, Landmarks] = {}
-    folder: str = ""  # the innermost of those that all the files share
+    folder: str = ""  # the folders that all the files share
     origin: Origin = Origin()
 
 
@@ -87,7 +87,7 @@ def unwrapped(listing: Listing) -> Listing:
     return listing._replace(
         files=[file._replace(name=shown(file.name)) for file in listing.files],
         skipped=[(shown(name), reason) for name, reason in listing.skipped],
-        folder=shared.rstrip("/").rpartition("/")[2],
+        folder=shared.rstrip("/"),
     )
 
 

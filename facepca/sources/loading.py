@@ -13,7 +13,7 @@ from facepca.base import InputError, whole
 from facepca.faces import FaceSet, check_spellings, natural_key, positions, subject_names
 from facepca.sources import naming
 from facepca.sources.images import listed
-from facepca.sources.labels import AUTO, given_labels
+from facepca.sources.labels import AUTO, given_labels, subjects_by_name
 from facepca.sources.listing import Listing
 from facepca.sources.numbering import number_images
 from facepca.sources.schemes import Fields
@@ -64,8 +64,8 @@ def load_faces(
     FaceSet('ORL': 30 images of 3 subjects, 46x56)
     """
     with listed(source, include, shape, AUTO if labels is None else labels) as listing:
-        named = _named(listing, pattern, labels)
-        kinds = [kind for kind in next(iter(named.fields.values())) if kind != "number"]
+        named = name_images(listing, pattern, labels)
+        kinds = {kind: None for own in named.fields.values() for kind in own if kind != "number"}
         for kind in (k for k in kinds if k != "split" and k not in listing.origin.private):
             check_spellings(kind, ((own.get(kind), name) for name, own in named.fields.items()))
         if min_images is not None:
@@ -100,7 +100,8 @@ def _with_enough(named: naming.Naming, least: int) -> naming.Naming:
     return named._replace(fields=kept, skipped=named.skipped + few)
 
 
-def _named(listing: Listing, pattern: str | None, labels: Any) -> naming.Naming:
+def name_images(listing: Listing, pattern: str | None, labels: Any) -> naming.Naming:
+    """Whom each file shows, as far as that is known without its pixels."""
     names = [file.name for file in listing.files]
     if pattern is not None and (listing.fields or labels is not None):
         raise InputError(f"The subjects of {listing.origin.name} are stated, so leave out pattern.")
@@ -108,7 +109,9 @@ def _named(listing: Listing, pattern: str | None, labels: Any) -> naming.Naming:
         stated = {name: listing.fields[name] for name in names}
         return naming.Naming(listing.scheme, stated, [], "number" in stated[names[0]])
     if labels is None:
-        return naming.interpret(names, pattern, listing.folder)
+        return naming.interpret(names, pattern, listing.folder.rpartition("/")[2])
+    if listed_subjects := subjects_by_name(labels, names):
+        return naming.Naming("the labels given, by file name", listed_subjects, [])
     subjects = subject_names(given_labels(labels, len(names), listing.origin.name))
     ordered = zip(sorted(names, key=natural_key), subjects, positions(subjects), strict=True)
     fields: dict[str, Fields] = {

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from facepca.base import InputError, some
-from facepca.faces import Origin
+from facepca.faces import IMAGE_SUFFIXES, Origin
 from facepca.sources import limits
 from facepca.sources.listing import Landmarks, Listing, file_at, tidy_name, wrapper
 from facepca.sources.schemes import Fields
@@ -38,7 +38,7 @@ _RIVALS = ("id", "class")  # these may be the subject too, so no stand-in is sur
 
 def read_manifest(path: Path) -> Listing:
     """Parse and check every row. Paths are relative to the manifest."""
-    rows = _rows(path)
+    rows = read_rows(path)
     seen: dict[tuple[str, str], int] = {}
     entries = []
     for line, row in rows:
@@ -88,7 +88,7 @@ def _names(places: Sequence[str], folder: Path) -> list[str]:
 def _entry(row: dict[str, str], folder: Path) -> tuple[str, Fields, Landmarks]:
     for column in ("path", "subject"):
         if not row[column]:
-            raise InputError(f"the {column} is empty")
+            raise InputError(f"the {column} is empty; fill it in, or delete the row")
         if "\n" in row[column]:
             raise InputError(f"the {column} runs over several lines; a quote is not closed")
     typed = row["path"].replace("\\", "/")
@@ -96,7 +96,10 @@ def _entry(row: dict[str, str], folder: Path) -> tuple[str, Fields, Landmarks]:
     places = (os.path.abspath(folder / spelling) for spelling in spellings)
     place = next(filter(os.path.isfile, places), None)
     if place is None:
-        raise InputError(f"there is no file {row['path']}; paths are relative to the manifest")
+        raise InputError(
+            f"there is no file {row['path']}; paths are relative to the manifest. If the pictures "
+            "lie elsewhere, give their folder as the data and this file as labels"
+        )
     fields: Fields = {
         column: " ".join(unicodedata.normalize("NFC", row[column]).split())
         for column in row
@@ -124,7 +127,7 @@ def _coordinate(row: dict[str, str], column: str) -> float:
     return value
 
 
-def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
+def read_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
     """Each data row by column name, with its line number."""
     limits.check_file_size(path.stat().st_size, path.name)
     try:
@@ -165,6 +168,9 @@ def _table(text: str, name: str) -> tuple[list[str], Iterator[tuple[int, list[st
         _, cells = next(_records(text, separator, name), (0, []))
         if len(cells) == 2 and re.search(r"[./\\]", cells[0]):
             return ["path", "subject"], _records(text, separator, name)
+    spaced = re.sub(rf"(?m)({IMAGE_SUFFIXES[:-1]}) +", "\\1\t", text)  # nor has CelebA's list
+    if "\t" in spaced.lstrip().partition("\n")[0] and spaced != text:
+        return ["path", "subject"], _records(spaced, "\t", name)
     raise InputError(
         f"{name} has no header with the columns path and subject, and is not a list of "
         f"path;label. It starts {text.strip()[:60]!r}."
@@ -175,7 +181,8 @@ def _records(text: str, separator: str, name: str) -> Iterator[tuple[int, list[s
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for record in reader:
-            cells = [cell.strip() for cell in record]
+            # An apostrophe keeps a spreadsheet from reading a formula, and is no part of the text.
+            cells = [re.sub(r"^'(?=[-=+@])", "", cell.strip()) for cell in record]
             if any(cells):
                 yield reader.line_num, cells
     except csv.Error as error:

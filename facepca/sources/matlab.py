@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.io import matlab
 
 from facepca._extras import optional
-from facepca.sources.arrays import Array, Stored
+from facepca.sources.arrays import Array, Stored, is_colour
 
 _BYTES = {"single": 4, "uint8": 1, "int8": 1, "logical": 1, "uint16": 2, "int16": 2}
 
@@ -39,6 +39,10 @@ def _hdf5(path: Path) -> Iterator[Stored]:
     h5py = optional("h5py", "h5py", "matlab", f"{path.name}, a MATLAB 7.3 file,")
 
     def value(file: Any, entry: Any) -> Any:
+        if "MATLAB_empty" in entry.attrs or (
+            "MATLAB_sparse" in entry.attrs and "data" not in entry
+        ):
+            return np.empty(0)
         if "MATLAB_sparse" in entry.attrs:
             shape = (entry.attrs["MATLAB_sparse"], len(entry["jc"]) - 1)
             return sparse.csc_array((entry["data"][:], entry["ir"][:], entry["jc"][:]), shape)
@@ -46,7 +50,7 @@ def _hdf5(path: Path) -> Iterator[Stored]:
         if entry.attrs.get("MATLAB_class") == b"char":
             return np.array(["".join(map(chr, row)) for row in array])
         if array.dtype.kind == "O":
-            return np.fromiter((value(file, file[cell]) for cell in array.flat), dtype=object)
+            return np.fromiter((value(file, file[cell]) for cell in array.T.flat), dtype=object)
         return array
 
     def read(name: str) -> Any:
@@ -86,7 +90,9 @@ def plain_arrays(name: str, array: Any) -> Iterator[tuple[str, Array]]:
     elif array.size == 1:
         yield from plain_arrays(name, array.flat[0])
     else:
-        stacks = [_stack(cell) for cell in array.flat]
+        cells = array.ravel(order="F")  # MATLAB counts column by column
+        colour = all(np.shape(cell)[2:] == (3,) for cell in cells) and is_colour(cells[:50])
+        stacks = [_stack(cell, colour) for cell in cells]
         if len({stack.shape[1:] for stack in stacks}) > 1:
             yield f"{name}, cells that differ in size,", np.empty((array.size, 0))
             return
@@ -95,11 +101,11 @@ def plain_arrays(name: str, array: Any) -> Iterator[tuple[str, Array]]:
             yield f"{name}.lengths", lengths
 
 
-def _stack(cell: Any) -> Array:
+def _stack(cell: Any, colour: bool) -> Array:
     """A cell's label, image or images, with the first axis counting them."""
     array = np.squeeze(next((one for _, one in plain_arrays("", cell)), np.empty(0)))
     if getattr(cell, "dtype", None) == np.dtype(object) and cell.size > 1:
         return array
     if array.ndim == 2 and max(array.shape) > 8 * min(array.shape):  # a face per row or column
         return array if len(array) < len(array.T) else array.T
-    return np.moveaxis(array, -1, 0) if array.ndim > 2 and cell.shape[2:] != (3,) else array[None]
+    return np.moveaxis(array, -1, 0) if array.ndim > 2 and not colour else array[None]

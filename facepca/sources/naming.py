@@ -1,21 +1,27 @@
 """Who is pictured, from file names: by one of a few forms, or not at all."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from facepca._types import Pixels
 from facepca.base import InputError, count, setting, some
 from facepca.faces import natural_key
-from facepca.sources.forms import Form, are_composite, by_files, by_folders
-from facepca.sources.likeness import Rival, sides_with
-from facepca.sources.nobody import GROUP, ROLE, STAMP, somebodies, words
-from facepca.sources.schemes import EXTENSION, Fields, classic, enough, fit
+from facepca.sources import forms
+from facepca.sources.likeness import support
+from facepca.sources.reserved import GROUP, ROLE, somebodies
+from facepca.sources.schemes import Fields, classic, enough, fit
 
-_ROLE, _SPLIT = re.compile(ROLE), re.compile(rf"{ROLE}|(?i:val(?:id)?|eval|dev|f[abc]|dup\d?)")
-_MANIFEST = "write a CSV manifest with the columns path and subject"
-_LAST_NUMBER = rf"(?P<subject>\d+)\)?{EXTENSION}$"
+Labels = dict[str, str]  # by name
+
+_SPLIT = re.compile(rf"{ROLE.pattern}|val(?:id)?|eval|dev|f[abc]|dup\d?")
+_WAY_OUT = (
+    "Put each person's pictures in a folder of their own. Or run `facepca inspect FOLDER "
+    "--manifest people.csv`, fill in that table, and give it as the data. Or give a pattern"
+)
+_NONE, _A_LOT = 0.25, 0.5  # of support from the pixels
 # What a refusal may offer: each folder, all of them, and the parts of a name.
 _OFFERS = (
     r"(?P<subject>[^/]+)/[^/]+$",
@@ -25,7 +31,7 @@ _OFFERS = (
     r"(?P<subject>[^/]+?)(?:[ _.(-]*\d+\)?)?\.\w+$",
     r"(?P<subject>[^\W_]+)[^/]*$",
     r"[ _-](?P<subject>[^\W_]+)[^/]*$",
-    _LAST_NUMBER,
+    r"(?P<subject>\d+)\D*$",
 )
 
 
@@ -34,7 +40,8 @@ class Naming(NamedTuple):
     fields: dict[str, Fields]
     skipped: list[tuple[str, str]]
     numbered: bool = False  # whether the user has stated the numbers
-    rivals: tuple[Rival, ...] = ()  # other ways to group the images, for `confirm` to settle
+    rivals: tuple[Labels, ...] = ()  # other ways to group the images, for `confirm` to settle
+    plain: bool = True  # False where the names suit a rival just as well
 
 
 def interpret(names: Sequence[str], pattern: str | None = None, folder: str = "") -> Naming:
@@ -49,7 +56,7 @@ def interpret(names: Sequence[str], pattern: str | None = None, folder: str = ""
             )
         naming = Naming(f"the pattern {pattern}", fields, [], "number" in fields[min(fields)])
     elif known := classic(names):
-        naming = Naming(*known)
+        naming = _in_own_folders(Naming(*known), names)
     else:
         naming = _by_form(names, folder)
     _label_splits(naming.fields)
@@ -58,81 +65,111 @@ def interpret(names: Sequence[str], pattern: str | None = None, folder: str = ""
     return naming._replace(skipped=naming.skipped + unfit)
 
 
+def _in_own_folders(naming: Naming, names: Sequence[str]) -> Naming:
+    """A classic set's files. Folders that group them alike name the subjects, and any more."""
+    skipped = dict(naming.skipped)
+    kept = [name for name in names if name not in skipped]
+    folders = {name: chain[-1] for name, chain in forms.folder_chains(kept).items()}
+    theirs = _subjects(naming.fields)
+    if theirs.keys() <= folders.keys() and _within(theirs, folders) and _within(folders, theirs):
+        for name, who in folders.items():
+            naming.fields.setdefault(name, {})["subject"] = who
+    return naming._replace(fields=_with_the_rest(naming.fields, kept))
+
+
 def _by_form(names: Sequence[str], folder: str) -> Naming:
-    folders, files = by_folders(names), by_files(names)
-    fitting = [form for form in (folders, files) if form.covers(names)]
-    form = next((form for form in fitting if len(set(form.subjects.values())) > 1), None)
-    if form is None:
-        raise _nameless(names, [*(f.subjects[min(f.fields)] for f in fitting), folder][0])
-    subjects, people = form.subjects, set(form.subjects.values())
+    chains, files = forms.folder_chains(names), forms.by_digits(names)
+    title = "subject and image number as digits, as in 0204.pgm"
+    if not files:
+        title, files = "the name of each file, without any counter", forms.by_files(names)
+    if len({tuple(chain) for chain in chains.values()}) > 1 and len(chains) >= len(files) / 2:
+        naming = _by_folders(chains, files)
+    elif forms.are_serial(files) or 2 * len(files) < len(names):
+        naming = Naming(title, {}, [])
+    elif forms.are_composite(set(_subjects(_with_the_rest(files, names)).values())):
+        raise _ambiguous(names)
+    else:
+        counters = {name: number for name, one in files.items() if (number := one["number"])}
+        leading = all(n.rpartition("/")[2].startswith(counter) for n, counter in counters.items())
+        naming = Naming(title, files, [], False, (counters,), plain=not (counters and leading))
+    subjects = _subjects(_with_the_rest(naming.fields, names) if naming.fields else {})
+    if len(people := set(subjects.values())) < 2 or 3 * len(subjects) < len(names):
+        alone = [*people, *(chain[0] for chain in chains.values())]
+        alone += [*_subjects(forms.by_files(names, shared=False)).values(), folder]
+        raise _nameless(names, alone[0] if len(set(alone) - {folder}) < 2 else "")
     _check_matches(subjects)
     groups = {name: "/".join(filter(GROUP.fullmatch, name.split("/")[:-1])) for name in subjects}
-    # Codes of two parts, such as g1p2, may well be people. The pixels can tell.
-    codes = form is folders and all(re.fullmatch(r"(?:\D{1,2}\d+){1,2}", one) for one in people)
-    if (
-        not _within(subjects, form.groups)
-        or not _within(subjects, {name: group for name, group in groups.items() if group})
-        or (are_composite(people) and not codes)
-    ):
+    if not _within(subjects, {name: group for name, group in groups.items() if group}):
         raise _ambiguous(names)
-    first = {who: "".join(words(who)[: 2 if re.match(r"\D{3,}\d", who) else 1]) for who in people}
-    rivals = [
-        Rival({name: first[who] for name, who in subjects.items()}),
-        Rival({name: str(one["subject"]) for name, one in fit(_LAST_NUMBER, names).items()}),
-        *(_rivals_of_folders(form, files, names) if form is folders else ()),
-    ]
-    skipped = [(name, "neither it nor its folder names a person") for name in form.nameless]
-    return Naming(form.title, form.fields, skipped, False, tuple(rivals))
+    first = {who: "".join(forms.words_of(who)[:1]) for who in people}
+    rivals = (*naming.rivals, {name: first[who] for name, who in subjects.items()})
+    nobody = [(n, "neither it nor its folder names a person") for n in names if n not in subjects]
+    return naming._replace(skipped=nobody, rivals=rivals)
 
 
-def _rivals_of_folders(folders: Form, files: Form, names: Sequence[str]) -> Iterator[Rival]:
-    """The folder above the subject's, and what a file's name says besides its folder's."""
-    ours = folders.subjects
-    repeated = [name for name in ours if name.rpartition("/")[2].startswith(ours[name])]
-    if not (said_twice := enough(len(repeated), len(ours))):
-        yield Rival(folders.groups)
-    rest = {
-        n: who.replace(ours[n], "").strip(" _.-") for n, who in files.subjects.items() if n in ours
-    }
-    labels = somebodies(set(rest.values()) - {""})
-    theirs = {name: label for name, label in rest.items() if label in labels}
-    if len(labels) < 2 or not enough(len(theirs), len(ours)):
-        return
-    full_names = all(re.fullmatch(r"(?:[^\W\da-z_][^\W\d_]+[ _]?){2,3}", one) for one in labels)
-    if len(theirs) >= 1.5 * len(labels) or (full_names and not any(map(str.isupper, labels))):
-        if _within(theirs, ours) != _within(ours, theirs) and not said_twice:
-            raise _ambiguous(names)  # as in staff/ada_1: the folders may be groups of people
-        more = len(labels) > len(set(ours.values())) and not any(map(str.isdecimal, labels))
-        yield Rival(theirs, likelier=more and not _within(theirs, ours))
+def _by_folders(chains: Mapping[str, list[str]], files: dict[str, Fields]) -> Naming:
+    """A person's folder is as deep as the shallowest pictures. Beneath it lie their albums."""
+    depth = min(map(len, chains.values()))
+    inner, outer = ({n: c[max(d, 1) - 1] for n, c in chains.items()} for d in (depth, depth - 1))
+    recur = not _within(inner, outer)  # as albums do, in ada/beach and bob/beach
+    stems = {name: name.rpartition("/")[2] for name in chains}
+    repeated = all(stems[name].startswith(inner[name]) for name in chains)  # as in ann/ann.1.jpg
+    subjects = outer if (recur or _within(outer, inner)) and not repeated else inner
+    whole = {name: "/".join(chain) for name, chain in chains.items()}
+    fields: dict[str, Fields] = {name: {"subject": who} for name, who in subjects.items()}
+    rivals = (inner, outer, whole, stems, _subjects(files))
+    return Naming("a folder per subject", fields, [], False, rivals, plain=not recur)
 
 
-def _within(inner: Mapping[str, str], outer: Mapping[str, str]) -> bool:
+def _with_the_rest(fields: dict[str, Fields], names: Sequence[str]) -> dict[str, Fields]:
+    """Nobody is dropped: a further file joins if it names a subject, or a name that three share."""
+    rest = forms.by_files([name for name in names if name not in fields], shared=False)
+    people, sizes = set(_subjects(fields).values()), Counter(_subjects(rest).values())
+    for name, who in _subjects(rest).items():
+        if who in people or sizes[who] >= 3:
+            fields[name] = rest[name]
+    return fields
+
+
+def _subjects(fields: dict[str, Fields]) -> Labels:
+    return {name: str(found["subject"]) for name, found in fields.items()}
+
+
+def _within(inner: Labels, outer: Labels) -> bool:
     """Whether each label of the first goes with one label of the second."""
     pairs = {(inner[name], outer[name]) for name in inner.keys() & outer.keys()}
     return len(pairs) == len(dict(pairs))
 
 
 def confirm(naming: Naming, images: Pixels, places: Mapping[str, int]) -> None:
-    """Refuse the reading if the pixels side with a rival. They never give a label."""
-    ours = {name: str(found["subject"]) for name, found in naming.fields.items()}
-    if any(sides_with(rival, ours, images, places) for rival in naming.rivals):
-        raise _ambiguous(list(ours))
+    """Refuse a subject who is there twice, or a reading that the pixels clearly contradict."""
+    ours, pictures = _subjects(naming.fields), defaultdict(set)
+    for name, place in places.items():
+        pictures[ours[name]].add(zlib.crc32(images[place]))
+    twins: dict[frozenset[int], str] = {}
+    for who, own in pictures.items():
+        twin = twins.setdefault(frozenset(own), who)
+        if twin != who and (len(own) > 1 or f"{twin} " in f"{who} "):
+            raise InputError(f"{twin} and {who} hold the same pictures. Remove one of the two.")
+    for rival in (rival for rival in naming.rivals if rival != ours):
+        mine, other = support(ours, rival, images, places)
+        if other > _A_LOT and mine < (_NONE if naming.plain else other):
+            raise _ambiguous(list(ours))
 
 
 def _nameless(names: Sequence[str], only: str) -> InputError:
     stem = names[0].rpartition("/")[2]
     start = r"\d+" if stem[0].isdecimal() else r"[A-Za-z]+(?:_?\d{1,3}(?!\d))?"
-    first, pattern = re.match(start, stem), rf"(?:^|/)(?P<subject>{start})[^/]*$"
     example = f"For x-ada-1.png, that would be {setting('pattern', 'x-(?P<subject>[a-z]+)')}"
-    if first and somebodies([first[0]]) and not STAMP.match(stem):
-        example = f"If {first[0]} in {stem} is the person, that is {setting('pattern', pattern)}"
+    if (first := re.match(start, stem)) and somebodies([first[0]]):
+        pattern = setting("pattern", rf"(?:^|/)(?P<subject>{start})[^/]*$")
+        example = f"If {first[0]} in {stem} is the person, that is {pattern}"
     found = f"Names such as {some(names, 3)} do not say who is pictured."
     if only and somebodies([only]):
         found = f"Only one person was found, {only}, and two are needed."
     return InputError(
-        f"{found}\nPut each person's pictures in a folder of their own. Or give a pattern in which "
-        f"(?P<subject>...) marks the person's part of a name. {example}. Or {_MANIFEST}.\n"
-        "The notebook face_space shows the eigenfaces of any folder, and needs no names."
+        f"{found}\n{_WAY_OUT} in which (?P<subject>...) marks the person's part of a name. "
+        f"{example}.\nThe notebook face_space shows the eigenfaces of any folder, with no names."
     )
 
 
@@ -147,8 +184,8 @@ def _ambiguous(names: Sequence[str]) -> InputError:
             grouping = frozenset(map(frozenset, albums.values()))
             offers.setdefault(grouping, f"\n  {people}: {setting('pattern', pattern)}")
     return InputError(
-        f"The subjects are ambiguous: names such as {names[0]} can be read in more than one way. "
-        f"Give the pattern that is right, or {_MANIFEST}." + "".join(offers.values())
+        f"The subjects are ambiguous: names such as {names[0]} can be read in more than one way."
+        f"\n{_WAY_OUT}." + "".join(offers.values())
     )
 
 
@@ -182,7 +219,7 @@ def _label_splits(fields: dict[str, Fields]) -> None:
     for name, own in fields.items():
         folders = [folder for folder in name.split("/")[:-1] if folder != own["subject"]]
         rest = [word for word in re.split(r"[/ _.()-]+", name) if word not in str(own["subject"])]
-        parts = [*filter(_SPLIT.fullmatch, folders), *filter(_ROLE.fullmatch, rest)]
+        parts = [*filter(_SPLIT.fullmatch, folders), *filter(ROLE.fullmatch, rest)]
         own["split"] = parts[0] if parts else own.get("split")
     if len({own["split"] for own in fields.values()}) < 2:
         for own in fields.values():

@@ -6,11 +6,11 @@ from typing import Any
 
 from facepca.base import some
 from facepca.faces import natural_key, positions
-from facepca.sources.nobody import CAMERA
+from facepca.sources.reserved import CAMERA
 from facepca.sources.schemes import Fields
 
 _EXTENSIONS = re.compile(r"(?:\.[A-Za-z]\w{1,3})+$")
-_CAMERA = re.compile(rf"{CAMERA}[_-]?\d{{4}}")
+_CAMERA = re.compile(rf"(?:{CAMERA}|P|SAM|WIN|WP|CAM)[_-]?\d{{4}}")
 _NUMBER = re.compile(r"\D*(\d{1,6})\D*|.*\D(\d{1,6})\)?", re.DOTALL)  # the only, or the last
 
 

@@ -9,13 +9,14 @@ from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageSequence
 
 from facepca import pgm
 from facepca._extras import optional
 from facepca._images import scaled_images
 from facepca._types import Pixels, Size
 from facepca.base import InputError
+from facepca.faces import IMAGE_SUFFIXES
 from facepca.sources import limits
 from facepca.sources.listing import File
 
@@ -24,9 +25,6 @@ FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM", "TGA")
 _TGA = re.compile(rb".[\0\1][\1\2\3\x09\x0a\x0b]", re.DOTALL)  # it has no signature
 _HEIF = re.compile(rb"....ftyp(?:hei[cxms]|hev[cxms]|m[is]f1)", re.DOTALL)
 
-_EXTENSION = re.compile(
-    r"\.(?:p[bgpn]m|png|jpe?g|jpe|jfif|gif|bmp|tga|tiff?|webp|hei[cf])$", re.IGNORECASE
-)
 _OTHER_PICTURE = re.compile(r"\.(?:avif|jp2|jxl|eps|psd|dng|cr[23]|nef|arw)$", re.IGNORECASE)
 _SET_ASIDE = re.compile(r"(?:\.(?:bad|bak|old|orig|tmp|part)|~)$", re.IGNORECASE)
 _MAGIC = re.compile(
@@ -60,7 +58,7 @@ class Probe(NamedTuple):
 
 def why_skip(file: File) -> str | None:
     """Why a file is not taken for an image, or None if it is."""
-    if _EXTENSION.search(file.name):
+    if re.search(IMAGE_SUFFIXES, file.name):
         return None
     if _SET_ASIDE.search(file.name):
         return "its name marks it as bad or as a backup"
@@ -69,6 +67,8 @@ def why_skip(file: File) -> str | None:
             return None
     if _OTHER_PICTURE.search(file.name):
         return "a picture format that facepca does not read; save it as JPEG or PNG"
+    if re.search(IMAGE_SUFFIXES, re.sub(r"\.(?:bz2|gz|xz|Z)$", "", file.name)):
+        return "a compressed image; decompress such files first, as bunzip2 or gunzip does"
     return "not an image"
 
 
@@ -191,10 +191,9 @@ def _opened(stream: IO[bytes]) -> Iterator[Image.Image]:
         raise
     except Image.DecompressionBombError as error:
         raise limits.too_many_pixels("it is huge") from error
-    except UnidentifiedImageError as error:
-        raise InputError("the image's header is damaged") from error
-    except Exception as error:  # Pillow's decoders raise many kinds on damaged data
-        raise InputError(f"the image is damaged ({error})") from error
+    except Exception as error:  # Pillow raises many kinds, on damage and on forms that it lacks
+        reason = re.sub(r" <.*>", "", str(error))
+        raise InputError(f"it cannot be read ({reason}); if it is whole, save it as PNG") from error
 
 
 @contextmanager

@@ -12,6 +12,7 @@ EXTENSION = r"(?:\.[A-Za-z]\w{1,3})?"
 
 # Degrees between the light and the camera's axis. The papers' "up to 50°" includes a lamp at 51.1°.
 _YALE_B_SUBSETS = (12.5, 25.5, 51.5, 77.5)
+_SCALES = "each shot comes at several scales, and only the largest is used"
 
 
 def _as_they_are(fields: dict[str, Fields]) -> dict[str, str]:
@@ -32,11 +33,23 @@ def _largest_scale(fields: dict[str, Fields]) -> dict[str, str]:
     largest, kept, left_out = min(scales.values()), set(), {}
     for name in sorted(fields, key=lambda name: -kinds[name.rpartition(".")[2]]):
         if scales[name] > largest:
-            left_out[name] = "each shot comes at several scales, and only the largest is used"
+            left_out[name] = _SCALES
         elif (shot := (name.rpartition("/")[0], *fields[name].values())) in kept:
             left_out[name] = "the same shot in another format"
         else:
             kept.add(shot)
+    return left_out
+
+
+def _course_folders(fields: dict[str, Fields]) -> dict[str, str]:
+    """Bebis's course hands out fa_H, fb_H and fa2_H, and the same at a lower resolution as _L."""
+    folders = {name: name.rpartition("/")[0] for name in fields}
+    present, left_out = set(folders.values()), {}
+    for name, folder in folders.items():
+        if folder.endswith("_L") and f"{folder[:-1]}H" in present:
+            left_out[name] = _SCALES
+        elif "fa2" in folder and folder.replace("fa2", "fa") in present:
+            left_out[name] = "fa2 repeats most of fa"
     return left_out
 
 
@@ -64,6 +77,7 @@ SCHEMES = (
         "FERET names, as in 00002_940128_fa.pgm",
         r"(?P<subject>\d{5})(?=(?:_\d{6}_)?(?P<split>[a-z]{2}))"
         rf"(?:_\d{{6}}_[a-z]{{2}}|[a-z]{{2}}\d{{3}}[a-z]*_\d{{6}})(?:_[a-z])?{EXTENSION}",
+        _course_folders,
     ),
     Scheme(
         "Yale names, as in subject02.happy",

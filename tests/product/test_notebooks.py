@@ -198,7 +198,7 @@ def test_ordinary_photographs_need_no_option(orl, tmp_path):
         "wall.png": None,
     }
     assert {name: photo["subject"] for name, photo in photos.items()} == expected
-    assert len(photos["s5.jpg"]["candidates"]) == 5 and "cut.jpg the image is damaged" in prose(
+    assert len(photos["s5.jpg"]["candidates"]) == 5 and "cut.jpg it cannot be read" in prose(
         out, "recognize_photos"
     )
     assert "'=x.jpg,s5," in (out / "recognize_photos.csv").read_text("utf-8")

@@ -99,25 +99,22 @@ def test_globs_choose_ferets_sets(tmp_path):
         [f"{year}/{n}.jpg" for year in (2021, 2022) for n in range(1, 4)],
         [f"{sex}{n:02}.jpg" for sex in "mf" for n in range(1, 5)],
         [f"{('fn', 'mg')[n % 2]}_{n}.jpg" for n in range(1, 13)],
-        [f"subject_0{n}_session{k}_1.png" for n in (1, 2) for k in (1, 2)],
+        [f"subject_0{n}_session{k}_{m}.png" for n in (1, 2) for k in (1, 2) for m in (1, 2)],
         [f"{n:05}.pgm" for n in (*range(1, 60), *range(101, 160))],
     ],
     ids=lambda names: names[0],
 )
 def test_names_that_fit_only_by_accident_are_not_believed(tmp_path, names):
-    with pytest.raises(InputError, match=r"(?s)folder of their own.*pattern.*manifest.*face_space"):
+    with pytest.raises(
+        InputError, match=r"(?s)folder of their own.*--manifest.*pattern.*face_space"
+    ):
         load_faces(write(tmp_path, names))
 
 
 @pytest.mark.parametrize(
     "names",
     [
-        [
-            f"{look}/{who}_{n}.png"
-            for look in ("glasses", "bare")
-            for who in ("ada", "bob", "cy")
-            for n in (1, 2)
-        ],
+        [f"{label}_{n}.png" for label in ("ada_smile", "ada_hat", "bob_hat") for n in (1, 2)],
         [f"{sex}/{who}/{n}.png" for sex in ("male", "female") for who in (1, 2) for n in (1, 2)],
         [
             f"{who}_{look}_{n}.png"

@@ -52,8 +52,8 @@ def test_exif_orientation(tmp_path, kind, orientation, turns):
     ("content", "cause"),
     [
         (b"", "empty"),
-        (encoded(noise(40, 40), "png")[:300], "damaged"),
-        (encoded(noise(40, 40), "jpeg")[:700], "damaged"),
+        (encoded(noise(40, 40), "png")[:300], "cannot be read .*(?i:truncated)"),
+        (encoded(noise(40, 40), "jpeg")[:700], "cannot be read .*(?i:truncated)"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 5 5\n", "not an image"),
         (
             encoded(noise(4, 4), "gif", save_all=True, append_images=[Image.new("L", (4, 4))]),

@@ -67,7 +67,6 @@ def test_a_training_and_a_test_file(load, header):
     ("texts", "message"),
     [
         ([" \n"], "0.txt is empty"),
-        ([TEXT[4:]], "line 1: a single pair file must start"),
         (["\n3" + TEXT[1:]], "line 2: the header promises 3 folds .* has 4 pairs"),
         ([TEXT.replace("Bob\t1", "Bob\tone")], "line 3: expected"),
         ([TEXT.replace("\tBob", "")], "line 3: .* two people"),
@@ -172,3 +171,34 @@ def test_a_threshold_s_pairs_are_new_to_their_space_and_to_the_test(people, inne
             assert not np.isin(subjects[held], subjects[fit]).any()
             assert not np.isin(subjects[fold.test], subjects[fit | held]).any()
             assert (inner == 1) == np.array_equal(fit, fold.train)
+
+
+def pairs_in(tmp_path, first, line, runs, header=""):
+    """Twenty people. Each run has one person's pairs or two people's, in turn."""
+    write(tmp_path / "set", [f"p{s}/{n}.pgm" for s in range(20) for n in (first, first + 1)])
+    order = [(s, s ^ other) for run in runs for other in (0, 1) for s in run]
+    text = header + "\n".join(line(f"p{a}", f"p{b}") for a, b in order)
+    pairs = studies.load_pairs(tmp_path / "set", [write(tmp_path, {"p.csv": text}) / "p.csv"])[1]
+    expected = [[f"p{a}/{first}.pgm", f"p{b}/{first + 1}.pgm"] for a, b in order]
+    assert pairs.faces.names[pairs.images].tolist() == expected
+    return pairs
+
+
+def test_pairs_as_csv_with_alternating_runs_for_folds(tmp_path):
+    def line(a, b):
+        return f"{a},1,2," if a == b else f"{a},1,{b},2"
+
+    pairs = pairs_in(tmp_path, 1, line, np.arange(20).reshape(5, 4), "name,imagenum1,imagenum2,\n")
+    assert pairs.folds.tolist() == np.repeat(range(1, 6), 8).tolist() and "runs of 4" in pairs.how
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        lambda a, b: f"lfw/{a}/0.pgm lfw/{b}/1.pgm {int(a == b)}",
+        lambda a, b: f"{a} 0 1" if a == b else f"{a} 0 {b} 1",
+    ],
+)
+def test_paths_or_numbers_from_zero_in_one_run_of_each_kind(tmp_path, line):
+    pairs = pairs_in(tmp_path, 0, line, [range(20)])
+    assert pairs.folds.tolist() == 2 * np.repeat(range(1, 11), 2).tolist() and "cut" in pairs.how

@@ -12,6 +12,7 @@ from .matches import match_curves as match_curves
 from .matches import rates as rates
 from .matches import right_and_wrong as right_and_wrong
 from .matches import subjects as subjects
+from .matches import who_was_found as who_was_found
 from .splits import among_random_splits as among_random_splits
 from .splits import each_label_tested as each_label_tested
 from .splits import two_splits as two_splits

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from PIL import Image
 
 from facepca.base import count, whole
 from facepca.eigenfaces import Eigenfaces
@@ -10,7 +11,7 @@ from facepca.faces import FaceSet
 from facepca.matching import Matches
 from facepca.protocols.splits import by_label, generator, shared_subjects
 from facepca.report import charts, pictures, words
-from facepca.report.blocks import Block, figure, paragraphs, table
+from facepca.report.blocks import Block, figure, paragraphs, table, titled
 from facepca.scores import Scores, scores
 from facepca.studies.verification import cumulative_match
 
@@ -89,6 +90,18 @@ def accuracy(matches: Matches, pooled: Matches) -> Block:
         f"Guessing among {people:,} subjects would give {words.percent(1 / people)}. "
         + words.cautions(matches),
     )
+
+
+def who_was_found(faces: FaceSet, most: int = 12) -> Block:
+    """A row of thumbnails for each of the first subjects, from all over that subject's images."""
+    rows = []
+    for who, own in list(faces.by_subject.items())[:most]:
+        tiles = [pictures.picture_of(i, side=64) for i in faces[own[:: -(-len(own) // 10)]].images]
+        tiles += [Image.new("L", tiles[0].size, "white")] * (10 - len(tiles))
+        row = pictures.tag(Image.fromarray(np.hstack(tiles)), f"Images of {who}")
+        rows.append(titled(f"{who}: {count(len(own), 'image')}", row))
+    caption = f"{len(rows)} of the {len(faces.people):,} subjects. Each row must show one person."
+    return figure(caption, pictures.cards(rows, 2))
 
 
 def subjects(faces: FaceSet, people: Sequence[str], role: str) -> Block:
