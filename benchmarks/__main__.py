@@ -4,7 +4,7 @@ import platform
 from importlib import import_module
 from pathlib import Path
 
-from facepca.notebook.record import versions
+from facepca.report.record import versions
 
 NAMES = ("matching", "loading", "reports", "waits", "memory", "sliders", "accuracy", "photos")
 

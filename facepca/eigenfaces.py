@@ -109,8 +109,7 @@ class Eigenfaces(
         return copy.copy(self)._decompose(X, None)
 
     def _decompose(self, X: ArrayLike, wanted: int | None, gram: Any = None) -> "Spectrum":
-        if self.standardize not in STANDARDIZATIONS:
-            raise unknown("standardize", self.standardize, STANDARDIZATIONS)
+        check_standardize(self.standardize)
         faces = self._rows(X, fitting=True)
         m, d = faces.shape
 
@@ -374,6 +373,12 @@ def _sign(eigenface: Floats) -> float:
     """The sign of the largest entry; of the first, where symmetry makes two as large."""
     sizes = np.abs(eigenface)
     return float(np.sign(eigenface[np.argmax(sizes >= sizes.max() * (1 - 1e-9))]))
+
+
+def check_standardize(how: str | None) -> str | None:
+    if how not in STANDARDIZATIONS:
+        raise unknown("standardize", how, STANDARDIZATIONS)
+    return how
 
 
 def count_asked_for(n_components: Any) -> int | None:

@@ -30,7 +30,7 @@ def enroll(
     """Learn the people of SOURCE, and save a model that names them."""
     from facepca.methods import make_recognizer
     from facepca.photos.register import Register, usable
-    from facepca.saving import check_target, save
+    from facepca.photos.saving import check_target, save
     from facepca.sources.account import account, in_words
     from facepca.sources.loading import load_faces
 
@@ -64,7 +64,7 @@ def identify(model: str, photos: tuple[str, ...], as_json: bool) -> None:
     """
     from facepca.photos.reading import read_photos
     from facepca.photos.register import Register
-    from facepca.saving import load
+    from facepca.photos.saving import load
 
     register = load(model)
     if not hasattr(register, "predict"):

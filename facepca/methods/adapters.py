@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from facepca._types import Floats
 from facepca.base import AllOrNothing, InputError
@@ -15,7 +16,7 @@ from facepca.methods.space import Space
 
 
 def as_recognizer(method: Any) -> Any:
-    """A recognizer as it is; a transformer, with the Euclidean distance; or a classifier."""
+    """A recognizer as it is; a classifier; or a transformer or function, with Euclid's distance."""
     if isinstance(method, type):
         raise InputError(f"{method.__name__} is a class. Give an object: {method.__name__}().")
     if hasattr(method, "fit") and hasattr(method, "distances"):
@@ -24,9 +25,11 @@ def as_recognizer(method: Any) -> Any:
         return Classifier(method)
     if isinstance(method, BaseEstimator) and hasattr(method, "transform"):
         return Recognizer(method if isinstance(method, Space) else on_rows(method))
+    if callable(method):  # it gets floats, since bytes would overflow
+        return Recognizer(FunctionTransformer(lambda X: method(np.asarray(X, dtype=float))))
     raise InputError(
         f"An object of type {type(method).__name__} is not a method. Give a scikit-learn "
-        "transformer or classifier, or an object with fit, enroll and distances."
+        "transformer or classifier, a function, or an object with fit, enroll and distances."
     )
 
 

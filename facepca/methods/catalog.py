@@ -6,6 +6,7 @@ from sklearn.base import clone
 
 from facepca.base import unknown
 from facepca.eigenfaces import Eigenfaces
+from facepca.matching import METRICS
 from facepca.methods.discriminants import Fisherfaces, RegularisedFisherfaces
 from facepca.methods.features import Features
 from facepca.methods.kernel_pca import KernelEigenfaces
@@ -19,13 +20,14 @@ from facepca.methods.textures import LocalBinaryPatterns, TanTriggs
 from facepca.methods.variants import IndependentComponents, LaterEigenfaces, LocalFeatures
 from facepca.methods.views import ViewRecognizer
 
+_WITH_EIGENVALUES = (Eigenfaces, LaterEigenfaces, KernelEigenfaces)
+
 
 class Method(NamedTuple):
     title: str
     description: str
     recognizer: Any  # never fitted itself: each use takes a copy
-    developed_on: tuple[str, ...] = ()  # the sets that shaped it; named wherever its figures are
-    notebook: str | None = None  # one of its own, in which case `methods` runs it only if asked
+    developed_on: tuple[str, ...] = ()  # the sets that shaped it
     built_in: bool = True
 
     @property
@@ -34,8 +36,13 @@ class Method(NamedTuple):
         named = isinstance(self.recognizer, Recognizer | Features)
         return self.recognizer.metric if named else None
 
-    def takes(self, setting: str) -> bool:
+    def takes(self, setting: str, value: Any = None) -> bool:
         """Whether it is built in, and `make_recognizer` can give it this setting."""
+        if self.built_in and setting == "metric" and value not in (None, self.metric):
+            whitens = isinstance(self.recognizer.space, _WITH_EIGENVALUES)
+            subspace = isinstance(self.recognizer, SubspaceRecognizer)
+            usable = value == "cosine" if subspace else whitens or not METRICS[value][0]
+            return usable and "Euclidean" not in self.title  # there the name fixes it
         return self.built_in and bool(
             {setting, f"space__{setting}"} & {*self.recognizer.get_params()}
         )
@@ -108,19 +115,16 @@ RECOGNIZERS: dict[str, Method] = {
         "view-based",
         "One eigenspace per view",
         ViewRecognizer(Eigenfaces(20, clip_to_rank=True), "euclidean"),
-        notebook="views",
     ),
     "eigenfeatures": Method(
         "eigenfeatures",
         "Eigenspaces of the whole face, the eyes, the nose and the mouth",
         Recognizer(Regions((WHOLE_FACE, *FEATURES.values())), "cosine"),
-        notebook="eigenfeatures",
     ),
     "patches": Method(
         "patches",
         "A 4 × 4 grid of eigenspaces, each with K eigenfaces",
         Recognizer(Regions(grid(4, 4)), "cosine"),
-        notebook="eigenfeatures",
     ),
     "tan_triggs": Method(
         "Tan and Triggs",

@@ -5,15 +5,16 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from sklearn.base import BaseEstimator, clone
 
 from facepca.base import InputError, unknown, whole
-from facepca.eigenfaces import count_asked_for
+from facepca.eigenfaces import check_standardize, count_asked_for
 from facepca.faces import FaceSet
+from facepca.matching import check_metric
 from facepca.methods.adapters import as_recognizer
 from facepca.methods.catalog import RECOGNIZERS, Method, make_recognizer
 from facepca.methods.features import Features
@@ -21,6 +22,12 @@ from facepca.sources.paths import scrubbed
 
 # With few images the Mahalanobis distance magnifies noise, and nearly anything would beat it.
 USUAL_BASELINE = "eigenfaces_euclidean"
+_CHECKS: dict[str, Callable[[Any], Any]] = {
+    "n_components": lambda k: count_asked_for(k) or k,
+    "pca_components": lambda k: whole("pca_components", k),
+    "metric": check_metric,
+    "standardize": check_standardize,
+}
 
 
 class Lineup(NamedTuple):
@@ -31,33 +38,23 @@ class Lineup(NamedTuple):
 
 
 def line_up(
-    methods: Any = None,
+    methods: Any,
     baseline: Any = None,
     features: str | os.PathLike[str] | None = None,
     faces: FaceSet | None = None,
     seed: int = 0,
-    n_components: float | None = None,
-    pca_components: int | None = None,
+    **settings: Any,
 ) -> Lineup:
-    """The notebooks' parameters as recognizers. `methods` may be a mapping from names of your own.
+    """The notebooks' parameters as recognizers.
 
-    The baseline joins the methods. Without one it is the usual one if that is listed or there is
-    nothing else to compare with, and else the first. `features` must cover `faces`. The two
-    sizes go to every built-in method that takes them.
+    `methods` is a method, a mapping from names of your own to methods, or a list of any of these.
+    The baseline joins them. Without one it is the usual one if that is listed or there is nothing
+    else to compare with, and else the first. `features` must cover `faces`. Each setting, such as
+    `n_components` or `metric`, goes to every built-in method that takes it; some method must.
     """
-    sizes: dict[str, Any] = {}
-    if n_components is not None:
-        sizes["n_components"] = count_asked_for(n_components) or n_components
-    if pca_components is not None:
-        sizes["pca_components"] = whole("pca_components", pca_components)
-    if methods is None:
-        methods = [name for name, row in RECOGNIZERS.items() if not row.notebook]
-    if isinstance(methods, Mapping):
-        entries: list[tuple[Any, Any]] = [(str(name), one) for name, one in methods.items()]
-    else:
-        entries = [(None, m) for m in (methods if isinstance(methods, list | tuple) else [methods])]
+    settings = {key: _CHECKS[key](value) for key, value in settings.items() if value is not None}
     given: dict[str, Any] = {}
-    rivals: dict[str, Method] = {}
+    rivals, taken = dict[str, Method](), set[str]()
     vectors = None if features is None else Features.read(features)
 
     def add(method: Any, own_name: str | None = None) -> str:
@@ -67,20 +64,21 @@ def line_up(
                 if other is method or (isinstance(method, str) and method in (name, other)):
                     return name
         name, rival = _resolved(method, vectors, seed)
-        if own := {key: size for key, size in sizes.items() if rival.takes(key)}:
-            given_sizes = "".join(f"; {key} = {size}" for key, size in own.items())
-            rival = rival._replace(
-                recognizer=make_recognizer(name, **own), description=rival.description + given_sizes
-            )
+        if own := {key: value for key, value in settings.items() if rival.takes(key, value)}:
+            about = "; ".join([rival.description, *(f"{key} = {own[key]}" for key in own)])
+            rival = rival._replace(recognizer=make_recognizer(name, **own), description=about)
+            taken.update(own)
         if own_name or name in rivals:
-            name = own_name or f"{name} ({len(rivals) + 1})"
+            name = own_name or name
+            twins = sum(other.partition(" (")[0] == name for other in rivals)
+            name += f" ({twins + 1})" if name in rivals else ""
             rival = rival._replace(title=name)
         if isinstance(rival.recognizer, Features) and faces is not None:
             rival.recognizer.of(faces.names.tolist())
         given[name], rivals[name] = method, rival
         return name
 
-    for own_name, method in entries + [(None, "features")] * (vectors is not None):
+    for own_name, method in _entries([methods, ["features"] * (vectors is not None)]):
         add(method, own_name)
     if not rivals:
         raise InputError("methods is empty; give names, such as eigenfaces,fisherfaces.")
@@ -88,15 +86,22 @@ def line_up(
         usual = USUAL_BASELINE in rivals or len(rivals) == 1
         baseline = USUAL_BASELINE if usual else next(iter(rivals))
     baseline = add(baseline)
-    if pca_components and not any(rival.takes("pca_components") for rival in rivals.values()):
-        raise InputError("pca_components is for fisherfaces, which is not among the methods.")
+    for key in settings.keys() - taken:
+        raise InputError(f"None of these methods takes {key} = {settings[key]}; leave it out.")
     return Lineup(rivals, baseline)
+
+
+def _entries(methods: Any) -> list[tuple[str | None, Any]]:
+    if isinstance(methods, Mapping):
+        return [(str(name), method) for name, method in methods.items()]
+    several = isinstance(methods, list | tuple)
+    return [entry for one in methods for entry in _entries(one)] if several else [(None, methods)]
 
 
 def _resolved(method: Any, vectors: Features | None, seed: int) -> tuple[str, Method]:
     if not isinstance(method, str | PurePath):
         last = method.steps[-1][1] if hasattr(method, "steps") else method
-        name, found = type(getattr(last, "space", last)).__name__, method
+        name, found = getattr(last, "__name__", type(getattr(last, "space", last)).__name__), method
     elif row := RECOGNIZERS.get(name := str(method)):
         return name, row._replace(recognizer=clone(row.recognizer))
     elif name == "features":

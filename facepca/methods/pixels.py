@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.random_projection import GaussianRandomProjection
 
+from facepca._products import chunks
 from facepca._types import Floats
 from facepca.base import whole
 from facepca.eigenfaces import standardize_images
@@ -53,4 +54,5 @@ class RandomProjection(Space):
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        return self._rows(X) @ self.components_.T
+        rows = self._images(X, rows=True).reshape(-1, self.components_.shape[1])
+        return np.vstack([rows[run] @ self.components_.T for run in chunks(len(rows), 256)])

@@ -7,7 +7,8 @@ from .finding import find_faces as find_faces
 from .framing import Framing as Framing
 from .framing import whole_heads as whole_heads
 from .reading import Photo as Photo
-from .reading import originals as originals
+from .reading import faces_before_crop as faces_before_crop
+from .reading import named_or_framed as named_or_framed
 from .reading import read_photos as read_photos
 from .register import Answer as Answer
 from .register import Register as Register

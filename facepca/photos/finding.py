@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facepca._extras import cascade_file, opencv
 from facepca._types import Pixels
 from facepca.photos.landmarks import UPRIGHT, Points, Pose, cut, locate
+from facepca.sources.extras import cascade_file, opencv
 
 _WINDOW = 24  # the least side of a face, in pixels of the picture that is searched
 _SEARCH_SIDE = 512
@@ -46,8 +46,8 @@ class Face(NamedTuple):
         return left, top, width, height
 
 
-def find_faces(image: Pixels) -> list[Face]:
-    """The faces in a grey photograph on 0-255, largest first."""
+def find_faces(image: Pixels, turned: bool = True) -> list[Face]:
+    """The faces in a grey photograph on 0-255, largest first. With `turned`, tilted ones too."""
     image = np.ascontiguousarray(image, dtype=np.uint8 if image.dtype == np.uint8 else np.float32)
     longest = max(image.shape)
     side = usual = min(longest, _SEARCH_SIDE)
@@ -58,11 +58,12 @@ def find_faces(image: Pixels) -> list[Face]:
     ):
         side = min(longest, 2 * side)
         found = _distinct(found + _search(image, side, margin=0.05))
-    return (
-        found
-        or _search(image, 3 * _WINDOW, margin=0.5)  # a face that fills the picture
-        or _distinct([f for turn in _TURNS for f in _search(image, 300, 0.15, turn)])
-        or _distinct([f for turn in _SIDEWAYS for f in _search(image, usual, 0.05, turn, _SURE)])
+    found = found or _search(image, 3 * _WINDOW, margin=0.5)  # a face that fills the picture
+    if found or not turned:
+        return found
+    tilted = _distinct([f for turn in _TURNS for f in _search(image, 300, 0.15, turn)])
+    return tilted or _distinct(
+        [f for t in _SIDEWAYS for f in _search(image, usual, 0.05, t, _SURE)]
     )
 
 

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
-from facepca._extras import opencv
 from facepca._types import Pixels, Singles, Size
+from facepca.sources.extras import opencv
 
 Points: TypeAlias = NDArray[np.complex128]
 

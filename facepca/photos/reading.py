@@ -6,15 +6,20 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from facepca._progress import progress
+import numpy as np
+
+from facepca._selectors import match_glob
 from facepca._types import Pixels
 from facepca.base import InputError
-from facepca.faces import FaceSet, Preparation, natural_key
-from facepca.sources.images import listed
+from facepca.faces import FaceSet, ImageSet, Preparation, natural_key
+from facepca.photos.cropping import cut_face
+from facepca.photos.finding import Face, find_faces
+from facepca.sources.images import listed, load_images
 from facepca.sources.labels import AUTO
 from facepca.sources.listing import ARCHIVE_SUFFIXES, File, file_at, list_source
 from facepca.sources.paths import existing_path
 from facepca.sources.pixels import read_image, why_skip
+from facepca.sources.progress import progress
 
 _HOME = re.compile(r"^(?:.*/)?(?:home|Users)/[^/]+/")
 
@@ -41,16 +46,45 @@ def read_photos(*sources: object) -> Iterator[Photo]:
             yield read_photo(file_at(path, name))
 
 
-def originals(
+def named_or_framed(faces: ImageSet, wanted: str) -> dict[str, Pixels]:
+    """The set's images whose names fit a glob; or a file's or folder's, framed as the set's."""
+    if wanted in faces.names or not Path(wanted).exists():
+        if not (chosen := match_glob(wanted, faces.names)).any():
+            raise InputError(
+                f"There is no file {Path(wanted).name}, and no name in the set fits it."
+            )
+        return dict(zip(faces.names[chosen].tolist(), faces.images[chosen], strict=True))
+    cut, photos = faces.origin.preparation is Preparation.CROPPED, read_photos(wanted)
+    if not any(p.image is not None and (not cut or find_faces(p.image)) for p in photos):
+        why = next(read_photos(wanted)).problem or "no face was found in it"
+        raise InputError(f"{Path(wanted).name} cannot be used: {why}. Choose another picture.")
+    found = load_images(wanted, size=faces.shape[1::-1], crop=cut, colour=len(faces.shape) > 2)
+    like = np.atleast_3d(faces.images[0]).shape  # a grey picture may join a set in colour
+    images = (np.broadcast_to(np.atleast_3d(image), like) for image in found.images)
+    return dict(zip(found.names.tolist(), images, strict=True))
+
+
+def faces_before_crop(
     faces: FaceSet, source: Any, shape: Any = None, labels: Any = None
-) -> Iterator[Pixels]:
-    """The images as they were before `crop`. The other arguments are those that loaded them."""
+) -> Iterator[tuple[Pixels, Face] | None]:
+    """Each image as it was before any `crop`, with its subject's face; None where none is found.
+
+    The other arguments are those that loaded them.
+    """
     if faces.origin.preparation is not Preparation.CROPPED:
-        yield from faces.images
+        for image in progress(faces.images, "Finding faces"):  # ready faces are upright
+            yield _nearest(image, image, find_faces(image, turned=False))
         return
     with listed(source, None, shape, labels or AUTO) as listing:
         files = {file.name: file for file in listing.files}
-        yield from (read_image(files[name]) for name in faces.names.tolist())
+        for name, loaded in zip(progress(faces.names, "Finding faces"), faces.images, strict=True):
+            yield _nearest(image := read_image(files[name]), loaded, find_faces(image))
+
+
+def _nearest(image: Pixels, loaded: Pixels, found: list[Face]) -> tuple[Pixels, Face] | None:
+    """The face that the loader cut, and not a bystander's."""
+    cuts = np.array([cut_face(image, face.points, loaded.T.shape) for face in found], float)
+    return (image, found[abs(cuts - loaded).mean(axis=(1, 2)).argmin()]) if found else None
 
 
 def _read_all(path: Path) -> Iterator[Photo]:

@@ -203,6 +203,14 @@ def draw_subjects(split: Split, seed: int, number: int = 2) -> list[str]:
     return [both[index] for index in sorted(generator(seed).permutation(len(both))[:number])]
 
 
+def sample(faces: FaceSet, subjects: int, images: int, seed: int = 0) -> FaceSet:
+    """Up to so many different images each, drawn at random, of the subjects who have most."""
+    rng = generator(seed)
+    groups = [rng.permutation(own[faces.shots[own] == own]) for own in faces.by_subject.values()]
+    largest = sorted((own[:images] for own in groups), key=len, reverse=True)[:subjects]
+    return faces[np.sort(np.concatenate(largest))]
+
+
 def repeats_for(faces: FaceSet, repeats: int | None, most: int, least: int) -> int:
     """`repeats` if given; else `most`, falling to `least` as the set grows past ORL's size."""
     if repeats is not None:

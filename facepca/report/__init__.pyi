@@ -12,5 +12,6 @@ from .blocks import table as table
 from .blocks import titled as titled
 from .run import Run as Run
 from .run import progress as progress
+from .scoreboard import Scoreboard as Scoreboard
 from .spreadsheet import match_rows as match_rows
 from .spreadsheet import save_csv as save_csv

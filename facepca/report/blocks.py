@@ -5,6 +5,7 @@ Layout is in `style` attributes, since JupyterLab drops the stylesheet of an unt
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,16 @@ class Block(Markup):
 
     def _ipython_display_(self) -> None:
         show(self)
+
+
+class Number(str):
+    """A figure as text that knows its numbers, by the ends of their columns' names in a CSV."""
+
+    numbers: Mapping[str, float] | None
+
+    def __new__(cls, text: str, numbers: Mapping[str, float] | None = None) -> "Number":
+        (made := super().__new__(cls, text)).numbers = numbers
+        return made
 
 
 def html(template: str, *parts: Any, assets: Iterable[Asset] = ()) -> Block:
@@ -87,7 +98,10 @@ def table(
         each = (word if n < words else f'{number} class="fp-number"' for n in range(len(cells)))
         return html("<tr>" + "".join(f"{start}>{{}}</{tag}>" for start in each) + "</tr>", *cells)
 
-    rows = list(rows)
+    rows = [
+        [Number(f"{c:,}", {"": int(c)}) if isinstance(c, Integral) else c for c in row]
+        for row in rows
+    ]
     plain = [
         [Cell(_text(c), getattr(c, "numbers", None)) for c in cells] for cells in (header, *rows)
     ]

@@ -1,7 +1,7 @@
 """Charts in one colour-blind-safe look. Each returns HTML to put in a `figure`."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
@@ -68,6 +69,13 @@ POINTS = Axis("Difference, in points", "points")
 
 def percent(title: str, scale: Scale = "linear") -> Axis:
     return Axis(title, "%", scale)
+
+
+def legible(names: Iterable[str]) -> tuple[dict[str, str], str]:
+    """Each name for a chart, or a number for it if the font lacks a letter; and a key to those."""
+    has = get_font(findfont("DejaVu Sans")).get_char_index
+    short = {s: s if all(map(has, map(ord, s))) else f"no. {n}" for n, s in enumerate(names, 1)}
+    return short, " ".join(f"{s.title()} is “{name}”." for name, s in short.items() if s != name)
 
 
 def accuracies(results: Mapping[Any, Scores], spread: bool = False) -> Line:

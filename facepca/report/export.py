@@ -8,22 +8,10 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from facepca.notebook.record import EXPORT
+from facepca.report.record import EXPORT
 from facepca.report.spreadsheet import as_csv
 
 _numbers: Counter[str] = Counter()
-_NUMBER = r"[-+]?\d+(?:\.\d+)?"
-# How `words` writes figures, and the end of the name of each number's column.
-_FORMS = {
-    "#": [""],
-    "#%": ["(%)"],
-    "# of #": ["", "of"],
-    "# of # (#%)": ["", "of", "(%)"],
-    "# to #": ["", "to"],
-    "#% to #%": ["low", "high"],
-    "p = #": [""],
-    "p < #": ["below"],
-}
 
 
 class Asset(NamedTuple):
@@ -48,7 +36,7 @@ def save(assets: Iterable[Asset]) -> None:
             _numbers["chart"] = _numbers["picture"] = 0
         elif kind == "table":
             stem, (rows, words) = f"table-{_numbers[kind]}", content
-            Path(folder, f"{stem}.csv").write_bytes(as_csv(_in_columns(rows, words)).encode())
+            Path(folder, f"{stem}.csv").write_bytes(as_csv(_in_columns(rows)).encode())
             Path(folder, f"{stem}.tex").write_bytes(
                 as_latex(title, [[c.text for c in row] for row in rows], words).encode()
             )
@@ -61,27 +49,17 @@ def save(assets: Iterable[Asset]) -> None:
                 content.save(Path(folder, f"{stem}.png"))
 
 
-def _in_columns(table: Sequence[Sequence[Cell]], words: int) -> list[list[Any]]:
+def _in_columns(table: Sequence[Sequence[Cell]]) -> list[list[Any]]:
     """The table with each number in a column of its own."""
     columns: list[list[Any]] = []
-    for place, (header, *cells) in enumerate(zip_longest(*table, fillvalue=Cell(""))):
-        each = [_numbers_in(cell) for cell in cells]
-        figures = place >= words and any(own.keys() - {"note"} for own in each)
-        if not (figures or any(cell.numbers for cell in cells)):
-            each = [{"": cell.text} for cell in cells]
+    for header, *cells in zip_longest(*table, fillvalue=Cell("")):
+        words = "note" if any(cell.numbers for cell in cells) else ""
+        each: list[Any] = [
+            c.numbers or ({words: c.text} if c.text.strip("–") else {}) for c in cells
+        ]
         for end in dict.fromkeys(end for own in each for end in own) or [""]:
             columns.append([f"{header.text} {end}".strip(), *(own.get(end) for own in each)])
     return list(map(list, zip(*columns, strict=True)))
-
-
-def _numbers_in(cell: Cell) -> Mapping[str, Any]:
-    if cell.numbers:
-        return cell.numbers
-    text = re.sub(r",(?=\d{3}\b)", "", cell.text.replace("−", "-"))
-    if (ends := _FORMS.get(re.sub(_NUMBER, "#", text))) is None or "#" in text:
-        return {"note": cell.text} if cell.text.strip("–—") else {}
-    numbers = (float(n) if "." in n else int(n) for n in re.findall(_NUMBER, text))
-    return dict(zip(ends, numbers, strict=True))
 
 
 def as_latex(caption: str, rows: Sequence[Sequence[str]], words: int) -> str:

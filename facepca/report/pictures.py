@@ -166,6 +166,19 @@ def boxed(
     return picture
 
 
+def named(image: NDArray[Any], boxes: Sequence[Sequence[float]], names: Sequence[str]) -> Block:
+    """A photograph with a name over each box. The names are text, so any script will do."""
+    label = (
+        '<span style="position:absolute;left:{:.1%};bottom:{:.1%};padding:0 .3em;font-size:.8em;'
+        'line-height:1.4;color:#000;background-color:#56b4e9;white-space:nowrap">{}</span>'
+    )
+    height, width = image.shape
+    corners = ((left / width, 1 - top / height) for left, top, *_ in boxes)
+    labels = joined(html(label, *at, name) for at, name in zip(corners, names, strict=True))
+    picture = tag(boxed(image, boxes, 800 if boxes[1:] else 420, False), ", ".join(names))
+    return html('<div style="position:relative">{}{}</div>', picture, labels)
+
+
 def strip(images: Iterable[NDArray[Any]], signed: bool = False) -> Block:
     """A few images as one picture, for the index."""
     tiles = [np.asarray(picture_of(image, signed, 120)) for image in images]

@@ -10,18 +10,24 @@ from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle, display
 from markupsafe import Markup
 
-from facepca._progress import progress as progress
 from facepca.base import InputError, check_rate, whole
 from facepca.faces import FaceSet, ImageSet
-from facepca.notebook import parameters, record
 from facepca.protocols.splits import Split
-from facepca.report import words
+from facepca.report import parameters, record, words
 from facepca.report.blocks import Block, block, html, joined, show, stylesheet
 from facepca.report.pictures import BLUE, ORANGE
 from facepca.report.spreadsheet import Rows, as_csv
 from facepca.sources.account import account, identity, in_words
+from facepca.sources.progress import progress as progress
 
 _FINDING: dict[str, Any] = {"raw": True, "metadata": {"facepca": "finding"}}
+
+# papermill takes this name and status for success. A true SystemExit would make IPython warn.
+Stop = type("SystemExit", (Exception,), {"_render_traceback_": lambda _: ["The report ends here."]})
+_NO_ERROR = Markup(
+    "<style>.jp-OutputArea-child:has(.fp-stop) ~ :has([data-mime-type$=stderr], "
+    "[data-mime-type$=error]) {display: none}</style><span class='fp-stop'></span>"
+)
 
 
 class Run:
@@ -40,6 +46,8 @@ class Run:
         self._started, self._finished = time.perf_counter(), False
         self._namespace, self._used = namespace, dict.fromkeys(parameters.defined(namespace))
         self._faces: FaceSet | ImageSet | None = None
+        self._results: dict[str, Any] = {}
+        self._conclusion: dict[str, Any] = {}
         self._top = DisplayHandle()
         self._top.display(
             _finding("The finding appears here once the last cell has run."), **_FINDING
@@ -59,21 +67,41 @@ class Run:
         self._faces = faces
         show(" ".join(in_words(account(faces))))
 
-    def finish(
+    def record(self, /, **figures: Any) -> None:
+        """Add these figures to the `results` of the run's record."""
+        self._results |= record.plain(figures)
+
+    def conclude(self, finding: str, **extras: Any) -> None:
+        """Give `finish` its arguments early, so that they stand if `require` ends the report."""
+        self._conclusion |= {"finding": finding, **extras}
+
+    def require(self, condition: object, why: str) -> None:
+        """Unless the condition holds, say why, and end the report here as a success."""
+        if not condition:
+            show(why, _NO_ERROR)
+            self._finish(**{"finding": why, **self._conclusion})
+            raise Stop(0)
+
+    def finish(self, finding: str = "", results: Mapping[str, Any] = {}, **extras: Any) -> None:
+        """Put the finding at the top of the report, and the run's record at its end.
+
+        The extras are `split`, `picture`, `csv` and `timings`. What `split` leaves out is added to
+        the finding. The first image in `picture` stands for the report in the index.
+        `facepca run` writes the rows of `csv` as NAME.csv.
+        """
+        self.record(**{str(key): value for key, value in results.items()})
+        self.conclude(finding or self._conclusion.get("finding", ""), **extras)
+        self._finish(**self._conclusion)
+
+    def _finish(
         self,
         finding: str,
-        results: Mapping[str, Any],
-        *,
         split: Split | None = None,
         picture: Markup | None = None,
         csv: Rows | None = None,
         timings: Mapping[str, Any] | None = None,
     ) -> None:
-        """Put the finding at the top of the report, and the run's record at its end.
-
-        What `split` leaves out is added to both. The first image in `picture` stands for the
-        report in the index. `facepca run` writes `csv` as NAME.csv.
-        """
+        results = self._results
         if split is not None:
             finding = f"{finding} {words.left_out(split)}".strip()
             results = {**results, "split": split, "duplicates": split.copied.sum()}

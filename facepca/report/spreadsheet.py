@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from facepca.notebook.record import plain
+from facepca.report.record import plain
 
 if TYPE_CHECKING:
     from facepca.matching import Matches
@@ -15,8 +15,13 @@ if TYPE_CHECKING:
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 
 
-def match_rows(matches: "Matches") -> Rows:
-    """One row per test image. `correct` and `rank` are empty where its subject is not enrolled."""
+def match_rows(matches: "Matches", *named: str | None) -> Rows:
+    """One row per test image. `correct` and `rank` are empty where its subject is not enrolled.
+
+    Its labels follow, but a manifest's further columns only if they are `named`.
+    """
+    shown, taken = matches.test.shown_labels, ("name", "predicted", "correct", "rank", "distance")
+    labels = {k: v for k, v in matches.test.labels.items() if k in shown or k in named}
     return [
         {
             "name": matches.test.names[index],
@@ -27,6 +32,7 @@ def match_rows(matches: "Matches") -> Rows:
             "distance": matches.nearest_distance[index],
             "nearest": matches.gallery.names[nearest],
         }
+        | {f"label_{k}" if k in (*taken, "nearest") else k: v[index] for k, v in labels.items()}
         for index, nearest in enumerate(matches.nearest)
     ]
 

@@ -1,9 +1,10 @@
 """Figures as words, so that every sentence of a report is computed from its run."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from decimal import ROUND_HALF_UP, Decimal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,14 +12,17 @@ from facepca._types import Mask
 from facepca.base import count as count
 from facepca.base import some as some
 from facepca.faces import FaceSet
-from facepca.protocols.splits import Split
-from facepca.report.blocks import Block, over
+from facepca.protocols.splits import Roles, Split
+from facepca.report.blocks import Block, Number, over
 from facepca.scores import Interval, Scores
 from facepca.studies.statistics import Comparison
 
 if TYPE_CHECKING:
     from facepca.methods.catalog import Method
 
+# How the sets that were used in development are known, by their name or by their files' names.
+_SETS = {"ORL": r"(?i)\borl|att.?face|olivetti", "Extended Yale B": "Yale B", "LFW": "(?i)lfw"}
+_SETS |= {"Caltech Faces": "(?i)caltech", "FEI": r"(?i)\bfei", "JAFFE": "JAFFE", "CMU": "CMU"}
 METRICS = {
     "mahalanobis": "Mahalanobis",
     "euclidean": "Euclidean",
@@ -31,13 +35,16 @@ METRICS = {
 def rounded(value: float, digits: int = 1) -> str:
     """To so many decimals. A half goes away from zero, wherever its binary form happens to lie."""
     exact = Decimal(f"{value:.12g}").quantize(Decimal(10) ** -digits, ROUND_HALF_UP)
-    return f"{exact + 0:,f}".replace("-", "−")
+    return Number(f"{exact + 0:,f}".replace("-", "−"), {"": float(exact)})
 
 
 def percent(fraction: float, digits: int = 1) -> str:
     """To a tenth, but never rounded to all or none."""
+    if np.isnan(fraction):  # a share of nothing
+        return "–"
     near_an_end = 0 < round(min(fraction, 1 - fraction), 9) <= 0.005 / 10**digits
-    return f"{rounded(100 * fraction, digits + 2 if near_an_end else digits)}%"
+    text = rounded(100 * fraction, digits + 2 if near_an_end else digits)
+    return Number(f"{text}%", _in_percent(rate=fraction))
 
 
 def number(value: float) -> str:
@@ -53,7 +60,8 @@ def points(difference: float) -> str:
 
 
 def span(interval: Sequence[float]) -> str:
-    return f"{percent(interval[0])} to {percent(interval[1])}"
+    low, high = interval
+    return Number(f"{percent(low)} to {percent(high)}", _in_percent(low=low, high=high))
 
 
 def point_span(interval: Sequence[float]) -> str:
@@ -61,7 +69,7 @@ def point_span(interval: Sequence[float]) -> str:
 
 
 def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {rounded(p, 3 if p < 0.1 else 2)}"
+    return Number("p < 0.001" if p < 0.001 else f"p = {rounded(p, 3 if p < 0.1 else 2)}", {"": p})
 
 
 def listing(items: Iterable[object]) -> str:
@@ -72,7 +80,7 @@ def listing(items: Iterable[object]) -> str:
 
 def out_of(result: Scores) -> str:
     """'71 of 80'."""
-    return f"{result.hits:,} of {result.total:,}"
+    return Number(f"{result.hits:,} of {result.total:,}", {"": result.hits, "of": result.total})
 
 
 def tally(result: Scores) -> str:
@@ -82,7 +90,8 @@ def tally(result: Scores) -> str:
 
 def extent(values: Collection[int]) -> str:
     """'50', or '110 to 112' where the values differ; empty if there are none."""
-    return " to ".join(map(str, sorted({min(values), max(values)}))) if values else ""
+    ends = sorted({min(values), max(values)}) if values else []
+    return Number(" to ".join(map(str, ends)), dict(zip(("", "to"), ends, strict=False)))
 
 
 def setup(k: int | Collection[int], metric: str | None, standardize: str | None = None) -> str:
@@ -128,11 +137,17 @@ def against_chance(area: Interval) -> str:
     return "worse than chance" if area.high < 0.5 else "not clearly different from chance"
 
 
-def developed_on(methods: Iterable["Method"]) -> str:
-    """The sets that shaped any of these methods; empty if none did."""
-    shaped = (method for method in methods if method.developed_on)
-    each = "; ".join(f"“{m.title}” was developed on {listing(m.developed_on)}" for m in shaped)
-    return each and f"The method {each}. A figure on such a set is likely to be a little high."
+def developed_on(methods: Iterable["Method"], faces: FaceSet) -> str:
+    """A caution, if any of these methods was developed on this very set; else empty."""
+    about = f"{faces.origin.name} {faces.origin.scheme}"
+    shaped = [m.title for m in methods if any(re.search(_SETS[s], about) for s in m.developed_on)]
+    caution = "These faces were used in developing {}, so figures on them may be a little high."
+    return caution.format(quoted(shaped)) if shaped else ""
+
+
+def quoted(names: Iterable[object]) -> str:
+    """'“a” and “b”'."""
+    return listing(f"“{name}”" for name in names)
 
 
 def sentences(*parts: str) -> str:
@@ -151,15 +166,17 @@ def rate_cell(rate: float, interval: Sequence[float]) -> Block:
     return over(percent(rate), note, _in_percent(rate=rate, low=interval[0], high=interval[1]))
 
 
-def mean_cell(mean: float, deviation: float) -> Block:
+def spread_cell(scores: Scores) -> Block:
+    """The mean accuracy, with its standard deviation between splits."""
+    return mean_cell(scores.accuracy, scores.deviation)
+
+
+def mean_cell(mean: float, deviation: float | None) -> Block:
     """For a table: a mean rate ± its standard deviation or error, as papers print it."""
+    if deviation is None:
+        return over("–", None)
     text = f"{rounded(100 * mean)} ± {rounded(100 * deviation)}%"
     return over(text, None, _in_percent(rate=mean, deviation=deviation))
-
-
-def interval_cell(interval: Sequence[float]) -> Block:
-    """For a table: an interval in a column of its own."""
-    return over(span(interval), None, _in_percent(low=interval[0], high=interval[1]))
 
 
 def difference_cell(comparison: Comparison, starred: bool = False) -> Block:
@@ -191,6 +208,21 @@ def of_split(faces: FaceSet, split: Split) -> str:
             shown = short if usual > 1 else [name.removesuffix(" (0)") for name in short]
             said.append(f"With {lack}: {some(shown, 8)}.")
     return sentences(*said, left_out(split))
+
+
+def of_tests(faces: FaceSet, tests: Mapping[Any, Sequence[Roles]]) -> str:
+    """How many splits each test has, and how many subjects they test."""
+    said = []
+    for test, splits in tests.items():
+        tested = {who for roles in splits for who in faces.subjects[roles.test].tolist()}
+        subjects = f"{len(tested):,} of the {len(faces.people):,} subjects"
+        said.append(f"With {heading(test)}: {count(len(splits), 'split')}, testing {subjects}.")
+    return sentences(*said)
+
+
+def heading(test: Any) -> str:
+    """A test's name. A number stands for the training images per subject."""
+    return count(test, "training image") if isinstance(test, int) else str(test)
 
 
 def left_out(split: Split) -> str:

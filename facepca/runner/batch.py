@@ -9,7 +9,7 @@ from typing import Any
 import nbformat
 
 from facepca.base import InputError
-from facepca.notebook import record
+from facepca.report import record
 from facepca.runner import catalog, pages, pool
 from facepca.runner.execution import Job, NotebookError
 from facepca.runner.folder import INDEX, Folder, Source, locked

@@ -10,9 +10,9 @@ from typing import Any
 
 import nbformat
 
-from facepca._extras import cascade_file
 from facepca.base import InputError, unknown
-from facepca.notebook.parameters import FILES, METHODS, PATHS, Parameter, coerce, declared, is_usual
+from facepca.report.parameters import FILES, METHODS, PATHS, Parameter, coerce, declared, is_usual
+from facepca.sources.extras import cascade_file
 from facepca.sources.paths import existing_path
 
 _PACKAGE = Path(__file__).parent.parent
@@ -25,7 +25,7 @@ GROUPS = {
     "Start here: the three experiments": EXPERIMENTS,
     "Learn": ("primer", "face_space", "explore", "exercises"),
     "Evaluate": ("evaluation", "verification", "methods", "robustness"),
-    "Extend": ("random_projection", "views", "eigenfeatures"),
+    "Extend": ("extensions", "random_projection", "views", "eigenfeatures"),
     "Photographs": ("detection", "recognize_photos"),
 }
 

@@ -16,12 +16,12 @@ from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 from papermill.execute import remove_error_markers
 
-from facepca import _progress
 from facepca.base import InputError
-from facepca.notebook import record
+from facepca.report import record
 from facepca.runner.catalog import Notebook
 from facepca.runner.kernels import Manager
 from facepca.sources.limits import out_of_memory
+from facepca.sources.progress import MIMETYPE as PROGRESS
 
 _PATIENCE = 120  # seconds for a kernel to start, and for a cell's outputs to arrive
 
@@ -97,7 +97,7 @@ class Job:
                 launch=launch,
             )
         for cell in remove_error_markers(self.executed).cells:
-            if cell.metadata.papermill.get("exception"):
+            if cell.metadata.papermill.get("exception") and not record.stops(cell):
                 self.error = _explain(cell, self.section)
 
 
@@ -110,7 +110,7 @@ class _Client(PapermillNotebookClient):
             self.job.step = self.job.section = headings[-1]
 
     def process_message(self, message: Any, *where: Any) -> Any:
-        if progress := message["content"].get("data", {}).get(_progress.MIMETYPE):
+        if progress := message["content"].get("data", {}).get(PROGRESS):
             self.job.step = ": ".join(filter(None, [self.job.section, progress["step"]]))
             return None
         return super().process_message(message, *where)

@@ -14,8 +14,8 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from facepca.notebook import record
-from facepca.notebook.parameters import is_absolute
+from facepca.report import record
+from facepca.report.parameters import is_absolute
 from facepca.runner.catalog import GLOSSARY, GROUPS, Notebook
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -86,8 +86,8 @@ def _tidied(executed: Any) -> list[Any]:
     widgets = executed.metadata.get("widgets", {}).get(_WIDGET.format("state"), {}).get("state", {})
     cells: list[Any] = []
     for cell in copy.deepcopy(executed.cells):
-        tags = cell.metadata.get("tags", [])
-        if "injected-parameters" in tags or _is_about_others(tags, executed):
+        tags, stop = cell.metadata.get("tags", []), record.stops(cell)
+        if "injected-parameters" in tags:
             continue
         if cell.cell_type == "code":
             cell.source = without_paths(cell.source)
@@ -97,14 +97,10 @@ def _tidied(executed: Any) -> list[Any]:
             if last.get("outputs") == [] and last["metadata"].get("tags", []) == tags:
                 cell.source = f"{cells.pop().source}\n\n{cell.source}"
         cells.append(cell)
+        if stop:
+            cell.outputs.pop()  # the exit itself
+            break
     return cells
-
-
-def _is_about_others(tags: list[str], executed: Any) -> bool:
-    """Whether a cell is tagged `method:NAME`, and only for methods that did not run."""
-    names = {tag.removeprefix("method:") for tag in tags if tag.startswith("method:")}
-    rows = record.attached(executed).get("record", {}).get("results", {}).get("methods", ())
-    return bool(names) and names.isdisjoint(row["method"] for row in rows)
 
 
 def _stills(output: Any, widgets: Mapping[str, Any]) -> Iterator[Any]:

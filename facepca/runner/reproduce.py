@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from facepca.base import InputError
-from facepca.notebook import record
-from facepca.notebook.comparison import compare, parameters_of
-from facepca.notebook.parameters import PATHS
+from facepca.report import record
+from facepca.report.parameters import PATHS
 from facepca.runner import batch, catalog, pool
+from facepca.runner.comparison import compare, parameters_of
 from facepca.runner.execution import Job
 
 

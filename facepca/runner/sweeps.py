@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from facepca.base import InputError, count
-from facepca.notebook import record
-from facepca.notebook.parameters import LOADING, is_number, without_folders
+from facepca.report import record
+from facepca.report.parameters import LOADING, is_number, without_folders
 from facepca.runner import batch, catalog, pool
 from facepca.runner.execution import Job
 from facepca.runner.folder import LEDGER, Folder, locked

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 from scipy.io import matlab
 
-from facepca._extras import optional
 from facepca.sources.arrays import Array, Stored, is_colour
+from facepca.sources.extras import optional
 
 _BYTES = {"single": 4, "uint8": 1, "int8": 1, "logical": 1, "uint16": 2, "int16": 2}
 

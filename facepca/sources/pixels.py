@@ -12,12 +12,12 @@ import numpy as np
 from PIL import ExifTags, Image, ImageSequence
 
 from facepca import pgm
-from facepca._extras import optional
 from facepca._images import scaled_images
 from facepca._types import Pixels, Size
 from facepca.base import InputError
 from facepca.faces import IMAGE_SUFFIXES
 from facepca.sources import limits
+from facepca.sources.extras import optional
 from facepca.sources.listing import File
 
 # Named, since Pillow would otherwise also hand EPS files to Ghostscript.

@@ -10,6 +10,7 @@ from ._splits import plan_tests as plan_tests
 from ._splits import random_splits as random_splits
 from ._splits import repeats_for as repeats_for
 from ._splits import roles_in as roles_in
+from ._splits import sample as sample
 from ._splits import second_split as second_split
 from ._splits import splits_by_label as splits_by_label
 from ._splits import splits_by_number as splits_by_number
@@ -21,13 +22,13 @@ from .counts import eigenfaces as eigenfaces
 from .counts import identify_nested as identify_nested
 from .counts import nested_models as nested_models
 from .disturbances import DISTURBANCES as DISTURBANCES
+from .disturbances import Disturbance as Disturbance
 from .disturbances import conditions as conditions
 from .disturbances import cover as cover
 from .disturbances import disturb as disturb
 from .evaluation import confusions as confusions
 from .evaluation import evaluate as evaluate
 from .evaluation import experiments as experiments
-from .evaluation import fit_and_match as fit_and_match
 from .evaluation import fitted as fitted
 from .evaluation import identify_by_class_mean as identify_by_class_mean
 from .evaluation import match as match
@@ -35,11 +36,13 @@ from .evaluation import match_each as match_each
 from .evaluation import match_summary as match_summary
 from .evaluation import matcher as matcher
 from .evaluation import retest as retest
-from .folds import pool_folds as pool_folds
+from .folds import Fits as Fits
 from .gram import inner_products as inner_products
 from .groups import error_rates as error_rates
+from .groups import errors_by_group as errors_by_group
+from .paired import PairDistances as PairDistances
+from .paired import line_up_for_pairs as line_up_for_pairs
 from .paired import load_pairs as load_pairs
-from .paired import pair_distances as pair_distances
 from .paired import uses_names as uses_names
 from .poses import split_for_views as split_for_views
 from .poses import view_confusion as view_confusion
@@ -49,10 +52,6 @@ from .projection import paired_splits as paired_splits
 from .projection import panels_for as panels_for
 from .projection import score_vote as score_vote
 from .projection import vote as vote
-from .rivals import Result as Result
-from .rivals import attempt as attempt
-from .rivals import result_rows as result_rows
-from .rivals import with_gains as with_gains
 from .shortcuts import kept as kept
 from .statistics import Comparison as Comparison
 from .statistics import Interval as Interval
@@ -65,6 +64,7 @@ from .statistics import differences as differences
 from .statistics import scores as scores
 from .strangers import OpenSet as OpenSet
 from .strangers import Strangers as Strangers
+from .strangers import intruder_test as intruder_test
 from .strangers import open_set as open_set
 from .verification import Verification as Verification
 from .verification import cumulative_match as cumulative_match

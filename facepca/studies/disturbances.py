@@ -1,7 +1,7 @@
 """Ways to perturb test images by a known amount, and the real conditions that some data labels."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -61,30 +61,36 @@ def occlude(image: Image, area: float, rng: np.random.Generator) -> Image:
     return hidden
 
 
-class Disturbance(NamedTuple):
-    apply: Callable[[Image, float, np.random.Generator], Image]
-    amounts: tuple[float, ...]
-    unit: str  # what an amount means, for an axis
-    style: str  # how to write one
-
-
-DISTURBANCES = {
-    "side lighting": Disturbance(side_light, (0, 0.3, 0.6, 0.9), "Light gained and lost", "{:.0%}"),
-    "scale": Disturbance(scale, (0, 0.1, 0.2, 0.3), "Change of size", "{:.0%}"),
-    "shift": Disturbance(shift, (0, 0.05, 0.1, 0.15), "Shift, of the width", "{:.0%}"),
-    "rotation": Disturbance(rotate, (0, 10, 20, 30), "Tilt", "{:g}°"),
-    "occlusion": Disturbance(occlude, (0, 0.1, 0.2, 0.3), "Area hidden", "{:.0%}"),
+# Each takes a float image, an amount and a random generator, and returns an image of that shape.
+DISTURBANCES: dict[str, Callable[[Image, float, np.random.Generator], Image]] = {
+    "side lighting": side_light,
+    "scale": scale,
+    "shift": shift,
+    "rotation": rotate,
+    "occlusion": occlude,
 }
 
 
-def disturb(faces: FaceSet, kind: str, amount: float, seed: int = 0) -> FaceSet:
-    """The faces with one of `DISTURBANCES`. Its side or position is drawn anew for each image."""
-    if kind not in DISTURBANCES:
+class Disturbance(NamedTuple):
+    """A function like those above, or the name of one, and the amounts to try, mildest first."""
+
+    function: Any
+    amounts: Sequence[float]
+    unit: str = "Amount"  # for an axis
+    style: str = "{:g}"  # how to write one
+
+
+def disturb(faces: FaceSet, kind: Any, amount: float, seed: int = 0) -> FaceSet:
+    """The faces changed by such a function. Any side or position is drawn anew for each image."""
+    if not callable(apply := DISTURBANCES.get(kind, kind)):
         raise unknown("disturbance", kind, DISTURBANCES)
-    rng, apply = generator(seed), DISTURBANCES[kind].apply
+    rng = generator(seed)
     images = faces.images.copy()
     for image in images:
-        changed = apply(image.astype(np.float32), amount, rng).clip(0, 255)
+        changed = np.asarray(apply(image.astype(np.float32), amount, rng))
+        if changed.shape != image.shape or not np.isfinite(changed).all():
+            raise InputError(f"A disturbance must return a finite image of shape {image.shape}.")
+        changed = changed.clip(0, 255)
         image[:] = np.rint(changed) if images.dtype == np.uint8 else changed
     return replace(faces, images=images)
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from facepca._progress import progress
 from facepca.base import InputError
 from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet, check_sets
@@ -19,6 +18,7 @@ from facepca.methods.features import Features
 from facepca.methods.recognizer import Recognizer
 from facepca.protocols.splits import Roles, Split, roles_in
 from facepca.scores import Scores
+from facepca.sources.progress import progress
 from facepca.studies.shortcuts import Matcher, Outcome, kept, shortcut
 
 
@@ -134,7 +134,8 @@ def experiments(
         raise InputError("Give splits that know their faces: faces.split(), or roles.of(faces).")
     # Later protocols keep to the images in use, and could not share work that was done for all.
     shared = [split.roles for split in splits if split.used is split.faces]
-    return map(matcher(Recognizer(model, metric), splits[0].faces, shared), splits)
+    # They are followed by many more, so a matrix that all can share pays even for two.
+    return map(matcher(Recognizer(model, metric), splits[0].faces, 2 * shared), splits)
 
 
 def identify_by_class_mean(

@@ -1,7 +1,7 @@
 """The matches of several folds as one, so that every measure serves a split and folds alike."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +9,12 @@ import numpy as np
 
 from facepca._types import Floats
 from facepca.base import InputError
+from facepca.eigenfaces import Eigenfaces
 from facepca.faces import FaceSet
-from facepca.matching import Matches, first_nearest, nearest_per_subject
+from facepca.matching import Matches, first_nearest, nearest_per_subject, subject_means
+from facepca.methods.recognizer import Recognizer
 from facepca.protocols.splits import Roles
+from facepca.studies.evaluation import match_each
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +28,25 @@ class _Pooled(Matches):
 
 def _no_columns(_: Any) -> Floats:
     raise InputError("Each fold has its own gallery, so pooled folds have only subject_distances.")
+
+
+class Fits:
+    """Eigenfaces fitted on each fold. It keeps the coefficients, which give any distance."""
+
+    def __init__(self, model: Eigenfaces, faces: FaceSet, folds: Sequence[Roles]) -> None:
+        self.faces, self.folds = faces, folds
+        each = match_each(Recognizer(model), faces, folds)
+        self._coefficients: list[Any] = [matches.columns for matches in each]
+        self.kept = [len(one.eigenvalues) for one in self._coefficients]  # each fold's K
+
+    def identify(self, metric: str, class_means: bool = False) -> Matches:
+        """The pooled matches: with the nearest gallery image, or the nearest subject's mean."""
+        columns = []
+        for one, fold in zip(self._coefficients, self.folds, strict=True):
+            subjects = self.faces.subjects[fold.gallery]
+            gallery = subject_means(one.gallery, subjects) if class_means else one.gallery
+            columns.append(replace(one, gallery=gallery, metric=metric))
+        return pool_folds(self.faces, self.folds, columns)
 
 
 def pool_folds(

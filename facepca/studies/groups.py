@@ -1,6 +1,6 @@
 """The errors of verification among some of the test images, such as those of one group."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
@@ -8,6 +8,7 @@ from scipy.special import betaincinv, ndtri, stdtrit
 from facepca._types import Floats, Mask
 from facepca.matching import Matches
 from facepca.scores import LEVEL, Interval, Scores
+from facepca.studies.verification import Verification
 
 
 class Rate(NamedTuple):
@@ -17,6 +18,23 @@ class Rate(NamedTuple):
     claims: int
     rate: float
     interval: Interval
+
+
+def errors_by_group(
+    matches: Matches, kind: str | None, false_accept_rate: float
+) -> tuple[float | None, list[dict[str, Any]]]:
+    """The threshold that accepts this share of all false claims, and each group's errors at it."""
+    if kind is None:
+        return None, []
+    impostor, groups = Verification.of(matches).impostor, []
+    shared = float(np.quantile(impostor, false_accept_rate, method="lower"))
+    values = matches.test.labels.get(kind, np.full(len(matches), None))
+    for value in sorted(set(values[matches.enrolled].tolist()), key=str):
+        accepts, rejects = error_rates(matches, values == value, shared)
+        its = matches.where(values == value)
+        own = {"value": value, "subjects": len(its.by_subject), **its.summary()}
+        groups.append(own | {"false_accepts": accepts, "false_rejects": rejects})
+    return shared, groups
 
 
 def error_rates(matches: Matches, chosen: Mask, threshold: float) -> tuple[Rate, Rate]:

@@ -1,8 +1,7 @@
 """Verification on pairs: loading them with no image lost, and each method's distances."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,12 @@ import numpy as np
 from facepca._types import Floats, Mask
 from facepca.base import InputError, count, some
 from facepca.faces import FaceSet
+from facepca.matching import check_metric
 from facepca.methods.adapters import Classifier
 from facepca.methods.catalog import Method
 from facepca.methods.discriminants import Fisherfaces, RegularisedFisherfaces
 from facepca.methods.features import Features
+from facepca.methods.lineup import Lineup, line_up
 from facepca.methods.probabilistic import ProbabilisticPCA
 from facepca.methods.recognizer import Recognizer
 from facepca.methods.recommended import RecommendedSpace
@@ -67,48 +68,66 @@ def _detected(source: Any, options: dict[str, Any]) -> FaceSet:
     return replace(faces, images=images, origin=origin)
 
 
-def pair_distances(recognizer: Any, pairs: Pairs) -> Callable[[Mask], tuple[int | None, Floats]]:
-    """A function from the training pairs to K and the distance within each pair that they leave.
+def line_up_for_pairs(
+    pairs: Pairs, methods: Any, features: Any, n_components: Any, metric: str | None, seed: int
+) -> Lineup:
+    """The parameters of `verification` as recognizers. `metric` is that of `eigenfaces` alone."""
+    methods = ["eigenfaces_euclidean", "eigenfaces", "recommended"] if methods is None else methods
+    first = next(iter(methods), None)  # as the baseline, or a lone method would be given one
+    lineup = line_up(methods, first, features, pairs.faces, seed, n_components=n_components)
+    if (plain := lineup.rivals.get("eigenfaces")) and plain.built_in:
+        plain.recognizer.set_params(metric=check_metric(metric or "whitened_cosine"))
+    elif metric:
+        raise InputError("metric is for the method eigenfaces, which is not among the methods.")
+    return lineup
 
-    Only the images of the training pairs are learnt from. Its calls share what they can.
+
+class PairDistances:
+    """From a fold's training pairs to the distance within each pair that the fold holds out.
+
+    Only the images of the training pairs are learnt from. The folds share what work they can.
     """
-    if isinstance(recognizer, Classifier):
-        raise InputError(
-            "A classifier knows only the people that it learnt, and the test pairs show others. "
-            "Give a transformer, such as the steps before the classifier."
-        )
-    faces, wanted = pairs.faces, dict[bytes, Mask]()
-    for train, new in (part for f in pairs.plan for part in [(f.train, f.test), *f.inner]):
-        wanted[train.tobytes()] = wanted.get(train.tobytes(), False) | new
 
-    def roles(key: bytes) -> Roles:
-        return Roles(
-            np.unique(pairs.images[np.frombuffer(key, bool)]), *pairs.images[wanted[key]].T
-        )
+    def __init__(self, recognizer: Any, pairs: Pairs) -> None:
+        if isinstance(recognizer, Classifier):
+            raise InputError(
+                "A classifier knows only the people that it learnt, and the test pairs show "
+                "others. Give a transformer, such as the steps before the classifier."
+            )
+        self._recognizer, self._pairs, self._wanted = recognizer, pairs, dict[bytes, Mask]()
+        for train, new in (part for f in pairs.plan for part in [(f.train, f.test), *f.inner]):
+            self._wanted[train.tobytes()] = self._wanted.get(train.tobytes(), False) | new
+        plain, splits = type(recognizer) in (Recognizer, Features), map(self._roles, self._wanted)
+        self._match = matcher(recognizer, pairs.faces, list(splits)) if plain else None
+        self._found: dict[bytes, tuple[int | None, Floats]] = {}
 
-    plain = type(recognizer) in (Recognizer, Features)
-    match = matcher(recognizer, faces, list(map(roles, wanted))) if plain else None
+    def __call__(self, train: Mask) -> Floats:
+        if (key := train.tobytes()) not in self._found:
+            distances = np.full(len(train), np.nan)
+            k, distances[self._wanted[key]] = self._measured(self._roles(key))
+            if not np.isfinite(distances[self._wanted[key]]).all():
+                raise InputError("The distance within some pair is NaN or infinite.")
+            self._found[key] = k, distances
+        return self._found[key][1]
 
-    @cache
-    def measure(key: bytes) -> tuple[int | None, Floats]:
-        split, distances = (
-            Split(faces, roles(key), np.zeros(0, bool), "", ""),
-            np.full(len(key), np.nan),
-        )
-        if match:
-            k, matches = match(split)
-            distances[wanted[key]] = matches.distances.diagonal()
-        else:  # each first image is the whole gallery, so no other image can sway its distance
-            ready, found = fitted(recognizer, split.train, split.train), []
-            for first, second in zip(split.gallery.images, split.test.images, strict=True):
-                ready.enroll(first[None], np.array(["claimed"]))
-                found.append(np.asarray(ready.distances(second[None]), np.float64).item())
-            k, distances[wanted[key]] = kept(ready), found
-        if not np.isfinite(distances[wanted[key]]).all():
-            raise InputError("The distance within some pair is NaN or infinite.")
-        return k, distances
+    def kept(self) -> set[int]:
+        """Each K of the spaces in which the test pairs have been measured."""
+        return {k for fold in self._pairs.plan if (k := self._found[fold.train.tobytes()][0])}
 
-    return lambda train: measure(train.tobytes())
+    def _roles(self, key: bytes) -> Roles:
+        images = self._pairs.images
+        return Roles(np.unique(images[np.frombuffer(key, bool)]), *images[self._wanted[key]].T)
+
+    def _measured(self, roles: Roles) -> tuple[int | None, Any]:
+        split = Split(self._pairs.faces, roles, np.zeros(0, bool), "pairs", "")
+        if self._match:
+            k, matches = self._match(split)
+            return k, matches.distances.diagonal()
+        ready, found = fitted(self._recognizer, split.train, split.train), []
+        for first, second in zip(split.gallery.images, split.test.images, strict=True):
+            ready.enroll(first[None], np.array(["claimed"]))  # so that no other image can sway it
+            found.append(np.asarray(ready.distances(second[None]), np.float64).item())
+        return kept(ready), found
 
 
 def uses_names(method: Method, pairs: Pairs) -> bool | None:
@@ -122,7 +141,5 @@ def uses_names(method: Method, pairs: Pairs) -> bool | None:
         return isinstance(method.recognizer.space, _SUPERVISED)
     wrong = replace(pairs, faces=replace(pairs.faces, subjects=np.roll(pairs.faces.subjects, 1)))
     vars(wrong)["plan"] = pairs.plan
-    right, other = (
-        pair_distances(method.recognizer, p)(p.plan[0].train)[1] for p in (pairs, wrong)
-    )
+    right, other = (PairDistances(method.recognizer, p)(p.plan[0].train) for p in (pairs, wrong))
     return not np.allclose(right, other, rtol=1e-6, atol=0, equal_nan=True)

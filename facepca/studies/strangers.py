@@ -1,5 +1,6 @@
 """Open-set identification: saying "unknown", with a threshold that comes from the gallery alone."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from facepca._types import Floats
 from facepca.base import InputError, check_rate
 from facepca.faces import FaceSet
 from facepca.matching import Matches
-from facepca.protocols.splits import generator, require, shared_subjects
+from facepca.protocols.splits import Split, generator, require, shared_subjects
 from facepca.scores import Scores
 from facepca.studies.evaluation import fitted, match
 
@@ -75,6 +76,7 @@ class OpenSet:
     matches: Matches
     threshold: float
     supported: bool  # whether the gallery was large enough for the rate that was asked for
+    held_out: Strangers | None = None  # what the threshold rests on
 
     @property
     def identified(self) -> Scores:
@@ -89,6 +91,12 @@ class OpenSet:
         strange = ~self.matches.enrolled
         named = self.matches.nearest_distance < self.threshold
         return Scores.of(self.matches.test.subjects[strange], named[strange])
+
+    @property
+    def accepted(self) -> Scores:
+        """For enrolled subjects' images: given any name."""
+        known, named = self.matches.enrolled, self.matches.nearest_distance < self.threshold
+        return Scores.of(self.matches.test.subjects[known], named[known])
 
     def curve(self) -> tuple[Floats, Floats]:
         """The false accept rate and the detection and identification rate, at every threshold."""
@@ -122,9 +130,21 @@ def open_set(
     number = int(np.clip(round(strangers * len(tested)), 1, len(tested) - 1))
     out = generator(seed).choice(tested, number, replace=False)
     train, gallery = (part[~np.isin(part.subjects, out)] for part in (train, gallery))
+    return _tested(recognizer, train, gallery, test, false_accept_rate, seed)
+
+
+def intruder_test(recognizer: Any, split: Split, rate: float, seed: int = 0) -> OpenSet | None:
+    """With the split's own intruders, or else as `open_set`. None if the people are too few."""
+    with suppress(InputError):
+        if len(split.tested) < len(split.test.people):
+            return _tested(recognizer, split.train, split.gallery, split.test, rate, seed)
+        return open_set(recognizer, split.train, split.gallery, split.test, rate, seed=seed)
+    return None
+
+
+def _tested(
+    recognizer: Any, train: FaceSet, gallery: FaceSet, test: FaceSet, rate: float, seed: int
+) -> OpenSet:
     held_out = Strangers.from_gallery(recognizer, gallery, train, seed)
-    return OpenSet(
-        match(recognizer, train, gallery, test),
-        held_out.threshold(false_accept_rate),
-        held_out.supports(false_accept_rate),
-    )
+    matches = match(recognizer, train, gallery, test)
+    return OpenSet(matches, held_out.threshold(rate), held_out.supports(rate), held_out)

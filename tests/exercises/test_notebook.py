@@ -73,8 +73,9 @@ def test_solved(tmp_path):
     assert all(f"def {name}(" in unfolded for name in NAMES)
 
 
-def test_a_solved_copy_from_version_0_2_0_still_runs(tmp_path):
-    results, _ = rendered(tmp_path, solved(NAMES), source=ROOT / "tests" / "released" / "0.2.0")
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_a_solved_copy_from_a_release_still_runs(tmp_path, release):
+    results, _ = rendered(tmp_path, solved(NAMES), source=ROOT / "tests" / "released" / release)
     assert results["solved"] == 10
     assert (results["experiment"]["correct"], results["experiment"]["total"]) == (71, 80)
 

@@ -72,15 +72,15 @@ def test_a_classifier_names_as_it_predicts_after_learning_the_gallery(last, peop
     assert found.predicted.tolist() == last.predict(space.transform(rows(TEST))).tolist()
 
 
-@pytest.mark.parametrize(("thing", "message"), [(PCA, r"PCA\(\)"), (slopes, "not a method")])
+@pytest.mark.parametrize(("thing", "message"), [(PCA, r"PCA\(\)"), (3, "not a method")])
 def test_what_is_no_method(thing, message):
     with pytest.raises(InputError, match=message):
         as_recognizer(thing)
 
 
-def test_a_new_row_of_the_catalog_joins_the_usual_methods(monkeypatch):
+def test_a_new_row_of_the_catalog_can_be_chosen(monkeypatch):
     monkeypatch.setitem(RECOGNIZERS, "new", RECOGNIZERS["pixels"]._replace(title="New"))
-    assert line_up().rivals["new"].title == "New"
+    assert line_up(["new"]).rivals["new"].title == "New"
 
 
 @pytest.mark.parametrize(

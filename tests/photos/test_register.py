@@ -15,7 +15,7 @@ from facepca import FaceSet, InputError, load_faces, make_recognizer, photos
 from facepca.faces import ImageSet, Origin
 from facepca.photos import Photo, Register, samples
 from facepca.photos.deciding import StandIns, leads
-from facepca.photos.reading import originals
+from facepca.photos.reading import faces_before_crop
 
 
 @pytest.fixture(scope="module")
@@ -248,6 +248,7 @@ def test_heads_are_found_where_they_lie_in_different_places(orl):
 def test_the_originals_of_cropped_faces_are_read_again(orl, tmp_path):
     files = {f"{'aab'[n]}/{n}.pgm": photograph(orl.images[n], n) for n in range(3)}
     faces = load_faces(write(tmp_path, files), crop=True)[::-2]
-    for name, image in zip(faces.names, originals(faces, tmp_path), strict=True):
+    for name, (image, _) in zip(faces.names, faces_before_crop(faces, tmp_path), strict=True):
         np.testing.assert_array_equal(image, files[name])
-    np.testing.assert_array_equal(list(originals(orl[:2], None)), orl.images[:2])
+    ((image, _),) = faces_before_crop(orl[:1], None)
+    np.testing.assert_array_equal(image, orl.images[0])

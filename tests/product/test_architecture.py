@@ -6,19 +6,9 @@ from importlib import import_module
 import pytest
 from helpers import ROOT
 
-CORE = {"base", "pgm", "faces", "eigenfaces", "matching", "scores"}
-CORE |= {
-    "_extras",
-    "_images",
-    "_writing",
-    "_products",
-    "_progress",
-    "_selectors",
-    "_spectrum",
-    "_types",
-}
+CORE = {path.stem for path in (ROOT / "facepca").glob("*.py")} - {"__init__", "__main__"}
 # Each stage may import the core and the stages before it.
-STAGES = ["protocols", "sources", "methods", "studies", "photos", "saving", "notebook", "report"]
+STAGES = ["protocols", "sources", "methods", "studies", "photos", "report"]
 STAGES += ["exercises", "runner", "cli", "__main__"]
 # The few calls that go the other way, each made only when it is needed.
 UPWARD = {
@@ -27,6 +17,11 @@ UPWARD = {
     "sources/stacking.py": {"photos"},  # `crop`
 }
 MODULES = [path.relative_to(ROOT / "facepca") for path in (ROOT / "facepca").rglob("*.py")]
+
+
+def test_the_top_level_is_the_core_and_its_private_support():
+    public = {name for name in CORE if not name.startswith("_")}
+    assert public == {"base", "pgm", "faces", "eigenfaces", "matching", "scores"}
 
 
 @pytest.mark.parametrize("module", [m for m in MODULES if str(m) != "__init__.py"], ids=str)

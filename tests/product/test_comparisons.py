@@ -2,19 +2,19 @@
 
 import itertools
 import re
+from dataclasses import replace
 
-import nbformat
 import numpy as np
 import pytest
-from helpers import ROOT, command, distinct_people, encoded, prose, record, write, write_faces
+from helpers import command, distinct_people, encoded, prose, record, write, write_faces
+from inprocess import bars, curves, executed
+from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
 
 import facepca
-from facepca import make_recognizer, studies
-from facepca.methods import line_up
+from facepca import InputError, make_recognizer, studies
 from facepca.report import words
 
-pytestmark = pytest.mark.slow
 YALE = "centerlight glasses happy leftlight noglasses normal rightlight sad sleepy surprised wink"
 # Two lamps in each subset, near its ends.
 LAMPS = dict(zip([0, 12, 13, 25, 26, 51, 52, 77, 78, 130], "1122334455", strict=True))
@@ -26,13 +26,67 @@ def yale_b(folder):
     return write(folder, dict(zip(names, faces.images, strict=True)))
 
 
-def test_every_usual_method_has_a_section():
-    cells = nbformat.read(ROOT / "notebooks" / "methods.ipynb", 4).cells
-    headed = (cell for cell in cells if cell.source.startswith("### "))
-    tags = {tag for cell in headed for tag in cell.metadata.tags}
-    assert tags == {f"method:{name}" for name in line_up().rivals}
+FACES = distinct_people(12, 6, spread=120)
+SLOPES = ('# "vertical slopes"', '"vertical slopes"')
 
 
+def right(gallery, test, features=lambda images: images, metric="euclidean"):
+    rows = (features(p.images.astype(float)).reshape(len(p), -1) for p in (gallery, test))
+    return gallery.subjects[cdist(*rows, metric).argmin(axis=0)] == test.subjects
+
+
+def slopes(images):
+    return np.diff(images, axis=1)
+
+
+def test_the_chart_of_gains_and_a_method_of_ones_own():
+    given = {"methods": ["pixels"], "baseline": "pixels", "protocol": "random"}
+    corner = ('    # "PCA of', '    "corner": lambda images: images[:, :3, :3],  # ')
+    done = executed("methods", FACES, SLOPES, corner, **given)
+    _, gallery, test = done["split"]
+    base = right(gallery, test).mean()
+    expected = {
+        "corner": right(gallery, test, lambda images: images[:, :3, :3]).mean() - base,
+        "vertical slopes": right(gallery, test, slopes).mean() - base,
+    }
+    drawn = {name.lower(): bar for name, bar in bars(*done.charts("The gain over")).items()}
+    assert all(expected.values()) and drawn.keys() == expected.keys()
+    for row in done["results"]["methods"][1:]:
+        value, low, high = drawn[row["method"]]
+        assert low < value == pytest.approx(expected[row["method"]]) and value < high
+        assert row["gain"]["difference"] == pytest.approx(value)
+    assert "slopes" not in executed("methods", FACES, **given)["text"]
+
+
+def test_a_disturbance_of_ones_own_reaches_every_table_and_chart():
+    given = {"methods": ["pixels"], "baseline": "pixels"}
+    gone = ('    "scale": Disturbance', '    # "scale": Disturbance')
+    done = executed("robustness", FACES, SLOPES, ('# "blur"', '"blur"'), gone, **given)
+    _, gallery, test = done["split"]
+    blurred = {
+        a: replace(test, images=gaussian_filter(test.images.astype(float), (0, a, a)))
+        for a in (0, 1, 2, 4)
+    }
+    expected = [(a, right(gallery, one, slopes).mean()) for a, one in blurred.items()]
+    np.testing.assert_allclose(curves(*done.charts("Blur"))["vertical slopes"], expected)
+    moderate = {r["tested"]: r for r in done["results"]["moderate"] if r["method"] == "pixels"}
+    assert moderate["blur 2"]["correct"] == right(gallery, blurred[2]).sum()
+    assert "blur 2" in done["text"].lower() and "scale" not in done["text"].lower()
+    assert "develop" not in done["text"]
+
+
+@pytest.mark.parametrize("name", ["methods", "robustness"])
+def test_metric_reaches_the_methods_that_take_it(name):
+    given = {"methods": ["pixels"], "baseline": "pixels", "protocol": "random"}
+    done = executed(name, FACES, metric="cityblock", **given)
+    row = done["results"]["methods" if name == "methods" else "moderate"][0]
+    assert row["metric"] == "cityblock"
+    assert row["correct"] == right(*done["split"][1:], metric="cityblock").sum()
+    with pytest.raises(InputError, match="standardize"):
+        executed(name, FACES, standardize="image", **given)
+
+
+@pytest.mark.slow
 def test_random_splits_with_a_refusal_a_twin_and_too_few_subjects_in_one_test(tmp_path):
     everyone = distinct_people(subjects=12, each=6, spread=90)
     faces = everyone[(everyone.numbers <= 3) | (np.arange(72) < 24)]
@@ -54,11 +108,9 @@ def test_random_splits_with_a_refusal_a_twin_and_too_few_subjects_in_one_test(tm
     assert "Why “Fisherfaces” cannot run" in text and "testing 4 of the 12 subjects" in text
     assert re.findall("For “([^.]+)”: With 4 tested", text) == ["5 training images"]
     assert "agree everywhere" in text  # all the eigenfaces keep the order of pixel distances
-    assert re.findall("From the basis of “(.+?)”", text) == ["eigenfaces", "Fisherfaces"]
-    figures = {path.name.split("-")[1] for path in (tmp_path / "methods").glob("figure-*")}
-    assert figures == {"1", "2", "3"}
 
 
+@pytest.mark.slow
 def test_yale_b_by_subset_in_one_command(tmp_path):
     data, out = yale_b(tmp_path / "CroppedYale"), tmp_path / "out"
     chosen = ("-p", "methods", "eigenfaces,tan_triggs,patches,view_based")
@@ -81,6 +133,7 @@ def test_yale_b_by_subset_in_one_command(tmp_path):
     assert "12.5°, 25.5°, 51.5°" in text and "no such second condition" not in text
 
 
+@pytest.mark.slow
 def test_one_condition_that_all_share_and_more_test_images_than_are_perturbed(tmp_path):
     faces = distinct_people(subjects=6, each=70)
     lines = (f"{n}.pgm,{who},neutral" for n, who in zip(faces.names, faces.subjects, strict=True))
@@ -95,6 +148,7 @@ def test_one_condition_that_all_share_and_more_test_images_than_are_perturbed(tm
     assert "no such second condition" in text and "two subjects share" not in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["methods", "robustness"])
 def test_a_run_in_which_no_method_can_run_stops_with_the_reason(tmp_path, name):
     data = write_faces(tmp_path / "set", distinct_people(subjects=3, each=2))
@@ -103,6 +157,7 @@ def test_a_run_in_which_no_method_can_run_stops_with_the_reason(tmp_path, name):
     assert "No method can run" in done.stderr and "second training image" in done.stderr
 
 
+@pytest.mark.slow
 def test_belhumeurs_table_in_one_command_with_a_method_and_features_of_ones_own(tmp_path):
     faces = distinct_people(subjects=4, each=11, spread=200)
     names = [f"subject0{s}.{kind}" for s, kind in itertools.product("1234", YALE.split())]

@@ -6,7 +6,8 @@ from html import unescape
 
 import numpy as np
 import pytest
-from helpers import command, distinct_people, prose, record, write, write_faces
+from helpers import distinct_people, write, write_faces
+from inprocess import executed
 from sklearn.decomposition import PCA
 from sklearn.metrics import pairwise_distances, roc_auc_score
 
@@ -15,13 +16,40 @@ from facepca import Eigenfaces, identify, studies
 from facepca.methods import Recognizer
 from facepca.report import words
 
-pytestmark = pytest.mark.slow
-
 
 def evaluated(data, **parameters):
-    options = [part for item in parameters.items() for part in ("-p", *item)]
-    command("run", "evaluation", "--data", data, *options, "--out", out := data.with_name("out"))
-    return record(out, "evaluation")["results"], prose(out, "evaluation")
+    done = executed("evaluation", data=str(data), **parameters)
+    data.with_name("out.csv").write_text(done["csv"], "utf-8")
+    return done["results"], done["text"]
+
+
+def test_the_variants_are_corrected_for_their_number_and_the_curves_are_the_distances():
+    done = executed("evaluation", distinct_people(14, 6, spread=130), n_components=9, repeats=2)
+    train, gallery, test = done["split"]
+    pca = PCA(9, svd_solver="full").fit(train.images.reshape(len(train), -1).astype(float))
+    z, y = (pca.transform(p.images.reshape(len(p), -1).astype(float)) for p in (gallery, test))
+    scale = (pca.explained_variance_ * (1 - 1 / len(train))) ** 0.5
+    d = pairwise_distances(y / scale, z / scale, metric="sqeuclidean")
+    base = gallery.subjects[d.argmin(axis=1)] == test.subjects
+    signs = 1 - 2 * (np.arange(2**14)[:, None] >> np.arange(14) & 1)
+    rows, least = done["results"]["variants"], 1
+    for row, variant in zip(rows, done["variants"].values(), strict=True):
+        change = (variant.correct.astype(int) - base).reshape(14, -1).sum(axis=1)
+        p = np.mean(abs(signs @ change) >= abs(change.sum()))
+        assert row["p_value"] == pytest.approx(min(1, len(rows) * p), abs=0.05)
+        least = min(least, p)
+    assert least < 0.5  # or the correction would change nothing
+
+    d = d.reshape(len(test), 14, -1).min(axis=2)
+    own = test.subjects[:, None] == np.array(gallery.people)
+    ranks = (d <= d[own][:, None]).sum(axis=1)
+    drawn = done.charts("cumulative match")[0].lines[0].get_xydata()
+    np.testing.assert_allclose(drawn, [(r, np.mean(ranks <= r)) for r in range(1, 15)])
+    x, y = done.charts("verification ROC")[0].lines[0].get_xydata().T
+    assert np.trapezoid(y, x) == pytest.approx(roc_auc_score(own.ravel(), -d.ravel()), abs=1e-3)
+    for axes in done.charts("intruder ROC"):  # the threshold's ring lies on each curve
+        curve, ring = (line.get_xydata() for line in axes.lines)
+        assert np.isclose(curve, ring).all(axis=1).any()
 
 
 def test_the_threshold_and_the_variants_are_those_of_separate_fits(tmp_path):
@@ -63,7 +91,7 @@ def test_the_feret_assignment_in_one_command(tmp_path):
     assert results["intruders"]["roc_area"] == pytest.approx(area)
     assert f"ROC has an area of {words.rounded(area, 3)}" in page and "own: 50 subjects" in page
     assert results["leave_one_out"]["total"] == 20  # the intruders' fa images have no role
-    rows = csv.DictReader((tmp_path / "out/evaluation.csv").read_text("utf-8-sig").splitlines())
+    rows = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert [row["correct"] == "" for row in rows] == [True] * 50 + [False] * 10
 
 
@@ -75,9 +103,8 @@ def test_the_report_rests_on_leave_one_out_when_that_is_the_protocol(tmp_path):
     assert results["correct"] == results["leave_one_out"]["correct"]
     assert results["cumulative_match"][0] == results["accuracy"] and results["intruders"] is None
     assert sum(row["times"] for row in results["confusions"]) == 42 - results["correct"]
-    # The one split has too few training images for the page's K, so its row states its own.
     rank = len(facepca.load_faces(data).split(protocol="random").train) - 1
-    assert rank < results["n_components"] == 30 and f"One split 1 {rank} " in page
+    assert rank < results["n_components"] == 30 and "or the rank if that is less" in page
 
 
 def test_what_the_data_cannot_support_is_left_out(tmp_path):
@@ -89,7 +116,7 @@ def test_what_the_data_cannot_support_is_left_out(tmp_path):
 
 
 def rows_of(folder):
-    return list(csv.DictReader((folder / "out/evaluation.csv").read_text("utf-8-sig").splitlines()))
+    return list(csv.DictReader((folder / "out.csv").read_text("utf-8-sig").splitlines()))
 
 
 def test_five_folds_by_group_against_scikit_learn(tmp_path):
@@ -111,7 +138,7 @@ def test_five_folds_by_group_against_scikit_learn(tmp_path):
     own, right = who[:, None] == np.arange(9), d.argmin(axis=1) == who
     assert 0 < results["correct"] == right.sum() < results["split"]["test"] == 45
     spread = np.std([right[fold.test].mean() for fold in folds], ddof=1)
-    assert results["deviation"] == pytest.approx(spread) and "5-fold 5 8 45" in page
+    assert results["deviation"] == pytest.approx(spread) and "5-fold 5 45" in page
     assert words.mean_cell(right.mean(), spread).text in page
 
     accepted = d <= np.sort(d[~own])[35]  # a tenth of 360
@@ -126,10 +153,10 @@ def test_five_folds_by_group_against_scikit_learn(tmp_path):
         assert row["precision"] == pytest.approx(right[d.argmin(axis=1) == s].mean())
     rows = rows_of(tmp_path)
     assert [row["team"] for row in rows] == teams.tolist()
-    assert all(row["label_rank"] == "high" and row["rank"].isdecimal() for row in rows)
+    assert all("high" not in row.values() and row["rank"].isdecimal() for row in rows)
 
-    line = ["run", "evaluation", "--data", data, "-p", "group_by", "age", "--out", tmp_path / "no"]
-    assert "labels here are: subject, team, rank." in command(*line, status=2).stderr
+    with pytest.raises(facepca.InputError, match="labels here are: subject, team, rank"):
+        evaluated(data, group_by="age")
 
 
 def test_a_fraction_trains_and_the_page_is_bounded_for_many_subjects(tmp_path):
@@ -137,6 +164,6 @@ def test_a_fraction_trains_and_the_page_is_bounded_for_many_subjects(tmp_path):
     results, page = evaluated(data, protocol="random:0.7", group_by="subject", repeats=2)
     assert (results["split"]["train"], results["total"]) == (260, 130)
     assert len(results["subjects"]) == len(results["groups"]) == 130
-    assert "100 of 130 subjects" in page and "The JSON has all 130 groups" in page
+    assert "100 of 130 subjects" in page and "50 of 130 groups" in page
     named = {row["predicted"] for row in rows_of(tmp_path)}
     assert {row["subject"] for row in results["subjects"] if row["precision"] is not None} == named

@@ -4,12 +4,12 @@ import csv
 
 import numpy as np
 import pytest
-from helpers import command, encoded, photograph, prose, record, write
+from helpers import command, encoded, noise, photograph, prose, record, write
+from inprocess import executed
 from seeing import correlation, pictures
 
 import facepca
 
-pytestmark = pytest.mark.slow
 GREY = facepca.load_faces().images[::17]
 TINTS = np.random.default_rng(0).uniform(0.6, 1, (len(GREY), 1, 1, 3))
 COLOUR = (GREY[..., None] * TINTS).astype(np.uint8)
@@ -26,23 +26,23 @@ def looks_like(picture, row, shape):
 
 @pytest.mark.parametrize("images", [GREY, COLOUR], ids=["grey", "colour"])
 def test_its_numbers_and_pictures_are_those_of_a_plain_svd(tmp_path, images):
-    source, out, shape = folder_of(images, tmp_path / "set"), tmp_path / "out", images.shape[1:]
-    settings = "-p hold_out IMG_000.png -p rebuild IMG_005.png -p n_components 8 -p n_shown 6"
-    command("run", "face_space", "--data", source, "--out", out, *settings.split())
+    shape, chosen = images.shape[1:], {"hold_out": "IMG_000.png", "rebuild": "IMG_005.png"}
+    source = str(folder_of(images, tmp_path / "set"))
+    done = executed("face_space", data=source, n_components=8, n_shown=6, **chosen)
     rows = images.reshape(len(images), -1).astype(float)
     mean = rows[1:].mean(axis=0)
     _, s, basis = np.linalg.svd(rows[1:] - mean, full_matrices=False)
     basis = basis[:-1] * np.sign([[u[abs(u).argmax()]] for u in basis[:-1]])
     variances = s[:-1] ** 2 / len(s)
 
-    results = record(out, "face_space")["results"]
+    results = done["results"]
     assert (results["images"], tuple(results["shape"])) == (len(images), shape)
     assert results["eigenvalues"] == pytest.approx(variances)
-    table = list(csv.DictReader((out / "face_space.csv").read_text("utf-8-sig").splitlines()))
+    table = list(csv.DictReader(done["csv"].splitlines()))
     found = [[float(row[f"y{k}"]) for k in range(1, 9)] for row in table]
     assert np.allclose(found, (rows - mean) @ basis[:8].T, atol=1e-3)
 
-    page = (out / "face_space.html").read_text("utf-8")
+    page = done["page"]
     assert looks_like(pictures(page, "The average of")[0][1], mean, shape)
     shown = [one.resize(shape[1::-1]) for _, one in pictures(page, "The first eigenfaces")]
     assert all(correlation(one, u) > 0.95 for one, u in zip(shown, basis[:6], strict=True))
@@ -55,7 +55,18 @@ def test_its_numbers_and_pictures_are_those_of_a_plain_svd(tmp_path, images):
     for place, k, t in [(0, 0, -3), (6, 0, 3), (8, 1, -2)]:
         assert looks_like(moved[place][1], mean + t * variances[k] ** 0.5 * basis[k], shape)
 
+    # The most probable image, given the pixels seen, under a Gaussian with this covariance.
+    k, noise = done["k"], variances[done["k"] :].sum() / len(mean)
+    seen, (row, _) = done["masks"]["1% of the pixels"], results["filled_in"]
+    across = basis[:k].T * variances[:k] @ basis[:k, seen]
+    weights = np.linalg.solve(across[seen] + noise * np.eye(seen.sum()), (rows[0] - mean)[seen])
+    errors = [(guess - rows[0])[~seen] for guess in (mean + across @ weights, mean)]
+    expected = [np.sqrt(np.mean(error**2)) for error in errors]
+    assert [row["error"], row["error_of_average"]] == pytest.approx(expected, rel=1e-4)
+    assert seen.mean() == pytest.approx(0.01, abs=1e-3)
 
+
+@pytest.mark.slow
 def test_photographs_of_mixed_sizes_are_cropped_and_an_outside_file_with_them(tmp_path):
     photos = [photograph(face, n)[: 300 - 4 * n] for n, face in enumerate(GREY[:7])]
     source = folder_of(photos[:6], tmp_path / "set")
@@ -66,7 +77,17 @@ def test_photographs_of_mixed_sizes_are_cropped_and_an_outside_file_with_them(tm
     assert "me, new.png" in text and "can reveal the people" in text
 
 
-def test_a_glob_that_fits_nothing_is_refused(tmp_path):
-    arguments = ["--data", folder_of(GREY[:3], tmp_path / "set"), "--out", tmp_path / "out"]
-    done = command("run", "face_space", *arguments, "-p", "hold_out", "nobody*", status=2)
-    assert "No image fits hold_out" in done.stderr
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"hold_out": "nobody*"}, "No image fits hold_out"),
+        ({"rebuild": "mistyped.jpg"}, "mistyped.jpg"),
+        ({"rebuild": "wall.png"}, "wall.png.*face"),
+    ],
+)
+def test_a_mistake_is_answered_in_its_own_terms(tmp_path, monkeypatch, given, message):
+    monkeypatch.chdir(write(tmp_path, {"wall.png": encoded(noise(300, 400), "png")}))
+    photos = [photograph(face, n) for n, face in enumerate(GREY[:3])]
+    with pytest.raises(facepca.InputError, match=message) as error:
+        executed("face_space", data=str(folder_of(photos, tmp_path / "set")), **given)
+    assert "include" not in str(error.value)

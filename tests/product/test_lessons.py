@@ -1,48 +1,20 @@
-"""`primer`, `explore`, `views` and `eigenfeatures`, run in this process to reach their names."""
+"""`primer`, `explore`, `views`, `eigenfeatures` and `extensions`, against plain NumPy."""
 
-import ast
 import re
 import sys
 from dataclasses import replace
-from html import unescape
 
-import nbformat
 import numpy as np
 import pytest
-from helpers import ROOT, distinct_people
-from seeing import pictures, shows
+from helpers import distinct_people
+from inprocess import bars, executed
+from seeing import correlation, pictures, shows
 
 import facepca
-from facepca import _extras
-from facepca.notebook import record
 from facepca.photos import Photo, samples
-from facepca.report import blocks, live, run
+from facepca.sources import extras
 
-pytestmark = pytest.mark.slow
 CLOUD = "[[3, 1.6], [1.6, 1.3]]"
-
-
-def executed(name, faces, edit=("", ""), **given):
-    """The notebook's names, with its HTML as `page`, and as `text` what a reader sees of that."""
-    cells = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", 4).cells
-    assert any(edit[0] in cell.source for cell in cells)
-    names, outputs = {}, []
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(facepca, "load_faces", lambda *_, **__: faces)
-        for module in (blocks, live, run):
-            patch.setattr(module, "display", lambda bundle, raw: outputs.append(bundle))
-        for cell in (cell for cell in cells if cell.cell_type == "code"):
-            *most, last = ast.parse(cell.source.replace(*edit)).body
-            if isinstance(last, ast.Expr):
-                last = ast.parse(f"_ = {ast.unparse(last)}").body[0]
-            exec(compile(ast.Module([*most, last], []), name, "exec"), names)
-            if isinstance(shown := names.pop("_", None), blocks.Block):
-                blocks.show(shown)
-            if "parameters" in cell.metadata.get("tags", ()):
-                names |= given
-    page = "".join(output["text/html"] for output in outputs)
-    text = " ".join(unescape(re.sub(r"<[^>]+>", " ", page)).split())
-    return names | {"page": page, "text": text, "finding": outputs[-1][record.MIMETYPE]["finding"]}
 
 
 @pytest.mark.parametrize(
@@ -67,7 +39,9 @@ def test_the_primer_against_a_plain_svd():
         expected = pytest.approx(values[row["n_components"] :].sum() / 2, abs=0.51)
         assert row["formula"] == expected and row["training"] == expected
         assert f"{row['formula']:,} {row['training']:,} {row['test']:,}" in done["text"]
-    keys = [label for label, _ in pictures(done["page"], "hollow")[1:]]
+    (chart,) = done.charts("The variance kept")
+    np.testing.assert_allclose(chart.lines[0].get_ydata(), (values.cumsum() / values.sum())[:-1])
+    keys = [label for label, _ in pictures(done["page"], "hollow")]
     assert keys == ["A, <b>x</b>", "B, 张三", "C, c"]
 
 
@@ -108,7 +82,7 @@ def test_a_photograph_is_shown_or_refused_under_its_name(explore):
 
 def test_explore_runs_whole_without_opencv(monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2", None)
-    _extras.opencv.cache_clear()
+    extras.opencv.cache_clear()
     done = executed("explore", distinct_people(), gallery="7-10 except subject=s1")
     assert "needs the extra facepca[photos]" in done["text"] and "Six views" in done["finding"]
     stranger = done["sort_gallery"](1, "euclidean", 3)
@@ -144,3 +118,40 @@ def test_the_finding_on_regions_is_that_of_the_table():
     for case, gain in done["gains"].items():
         assert ("{} ({})".format(*case) in done["text"]) == gain.agree
     assert any(gain.agree for gain in done["gains"].values())
+
+
+def whitened_cosines(train, gallery, test, k):
+    rows = [part.reshape(len(part), -1).astype(float) for part in (train, gallery, test)]
+    mean = rows[0].mean(axis=0)
+    _, s, basis = np.linalg.svd(rows[0] - mean, full_matrices=False)
+    z, y = ((part - mean) @ basis[:k].T / s[:k] for part in rows[1:])
+    return (z / np.linalg.norm(z, axis=1)[:, None]) @ (y / np.linalg.norm(y, axis=1)[:, None]).T
+
+
+def test_the_gains_of_regions_are_over_the_whole_face():
+    done = executed("eigenfeatures", distinct_people(12, spread=90), n_components=4)
+    train, gallery, test = done["split"]
+    nearest = whitened_cosines(train.images, gallery.images, test.images, 4).argmax(axis=0)
+    accuracy = {
+        (r["regions"], r["condition"]): r["accuracy"] for r in done["results"]["accuracies"]
+    }
+    whole = np.mean(gallery.subjects[nearest] == test.subjects)
+    assert accuracy["whole face", "clean"] == pytest.approx(whole)
+    assert len({accuracy[name, "clean"] for name in ("whole face", "eyes", "16 patches")}) == 3
+    drawn = bars(*done.charts("minus that of the whole face"))
+    for gain in done["results"]["gains"]:
+        case = gain["regions"], gain["condition"]
+        expected = pytest.approx(accuracy[case] - accuracy["whole face", case[1]])
+        assert gain["difference"] == expected and drawn[", ".join(case)][0] == expected
+
+
+def test_extensions_shows_the_eigenfaces_of_its_sample_and_stops_on_too_few():
+    done = executed("extensions", faces := distinct_people(4, 4, (24, 20), spread=40))
+    rows = faces.images.reshape(16, -1).astype(float)
+    _, s, basis = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    for caption, vectors in {"Eigenfaces. Do": basis, "that remain": basis[3:]}.items():
+        for (_, picture), u in zip(pictures(done["page"], caption), vectors, strict=False):
+            assert abs(correlation(picture.resize((20, 24)), u)) > 0.9
+    assert f"hold {(s[:3] ** 2).sum() / (s**2).sum():.1%}" in done["finding"]
+    few = executed("extensions", distinct_people(2, 2)[1:])
+    assert "need two subjects" in few["finding"] and "<figure" not in few["page"]

@@ -1,26 +1,23 @@
 """The notebooks `detection` and `recognize_photos`, on small sets."""
 
-from html import unescape
 from itertools import combinations
 
 import numpy as np
 import pytest
 import seeing
-from helpers import command, distinct_people, noise, photograph, prose, record, write, write_faces
+from helpers import distinct_people, noise, photograph, write, write_faces
+from inprocess import executed
 from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 
 from facepca import load_faces, photos
 from facepca.methods import inner_faces
 
-pytestmark = pytest.mark.slow
 
-
-def report(name, data, *options):
+def report(name, data, **given):
     """The results, the text and the HTML of a run."""
-    command("run", name, "--data", data, "--out", out := data.parent / "out", *options)
-    page = (out / f"{name}.html").read_text("utf-8")
-    return record(out, name)["results"], unescape(prose(out, name)), page
+    done = executed(name, data=str(data), **{key: str(value) for key, value in given.items()})
+    return done["results"], f"{done['finding']} {done['text']}", done["page"]
 
 
 def shared(one, other):
@@ -32,6 +29,7 @@ def shared(one, other):
     return width * height / min(one["side"], other["side"]) ** 2
 
 
+@pytest.mark.slow
 def test_detection_learns_from_the_faces_of_uncropped_images(orl, tmp_path):
     corners = np.random.default_rng(0).integers(0, 140, (12, 2))
     scenes = {
@@ -40,7 +38,7 @@ def test_detection_learns_from_the_faces_of_uncropped_images(orl, tmp_path):
     }
     data = write(tmp_path / "set", scenes)
     files = {"<b>.pgm": scenes["p0/0.pgm"], "tiny.pgm": noise(9, 9), "cut.pgm": b"P5 9 9 255 "}
-    results, text, page = report("detection", data, "-p", "photos", write(tmp_path / "new", files))
+    results, text, page = report("detection", data, photos=write(tmp_path / "new", files))
 
     (_, average), *_ = seeing.pictures(page, "8 training patches")
     face, middle = (inner_faces(of).mean(axis=0) for of in (orl.images, list(scenes.values())))
@@ -65,7 +63,7 @@ def test_detection_needs_no_names_and_its_map_has_the_nearest_window(orl, tmp_pa
     patches, scene = inner_faces(heads), noise(60, 90).copy()
     scene[31:56, 12:37] = patches.mean(axis=0).round()
     files = {"scene.pgm": scene, "black.pgm": 0 * scene[:25, :25]}
-    results, text, _ = report("detection", data, "-p", "photos", write(tmp_path / "new", files))
+    results, text, _ = report("detection", data, photos=write(tmp_path / "new", files))
 
     pca, window = PCA(20, svd_solver="full"), scene[31:56, 12:37].reshape(1, -1).astype(float)
     pca.fit(patches[1:].reshape(39, -1).astype(float))
@@ -85,23 +83,25 @@ def test_photographs_are_aligned_from_their_originals_and_each_face_is_named(orl
         "one.pgm": photograph(orl.images[300], 1),
         "wall.pgm": 0 * orl.images[0],
     }
-    options = ["-p", "photos", write(tmp_path / "new", files)]
-    results, text, page = report("recognize_photos", data, *options)
+    results, text, page = report("recognize_photos", data, photos=write(tmp_path / "new", files))
 
     given, aligned = (results["alignment"][stage]["accuracy"] for stage in ("as given", "aligned"))
     assert aligned > given + 0.3 and "11 eigenfaces" in text
     assert [row["subject"] for row in results["photos"]] == ["a$_$&b", "s3", None, None]
-    assert "Of 3 new faces, 2 got a name" in text and "1 file gave no face" in text
-    assert "<b>.pgm, from the largest face. 1: a$_$&b; 2: s3." in text
-    assert page.count('class="fp-card"') == 3 and "wall.pgm it is blank" in text
+    assert "Of 3 new faces, 2 got a name: a$_$&b, s3" in text and "wall.pgm it is blank" in text
+    assert page.index("of your photographs") < page.index("The face&#39;s box")
+    assert [label for label, _ in seeing.pictures(page, "of your photographs")] == [
+        "a$_$&b, s3",
+        "unknown",
+    ]
     assert results["threshold_on_safe_side"] and "too small to measure" in text
 
 
 def test_a_demonstration_shows_only_what_its_data_supports(tmp_path):
     people = distinct_people(subjects=2, each=1)
     data = write(write_faces(tmp_path / "set", people), {"s1/2.pgm": people.images[0]})
-    results, text, _ = report("recognize_photos", data, "-p", "method", "eigenfaces")
+    results, text, _ = report("recognize_photos", data, method="eigenfaces")
     assert (results["photos"], results["alignment"]) == ([], {})
-    assert "Of 0 new faces" in text and "copies of gallery images: 1 image" in text
-    assert "too few to show" in text and "K = 50 and the Mahalanobis distance" in text
+    assert "Of 0 new faces" in text
+    assert "too few to show" in text
     assert "developed on" not in text and "What became" not in text

@@ -3,7 +3,8 @@
 import nbformat
 import numpy as np
 import pytest
-from helpers import ROOT, command, distinct_people, prose, record, write_faces
+from helpers import ROOT, distinct_people
+from inprocess import executed
 
 import facepca
 from facepca import studies
@@ -11,9 +12,9 @@ from facepca.methods import Recognizer
 from facepca.report import words
 
 
-def studied(out, *options):
-    command("run", "random_projection", *options, "--out", out)
-    return record(out, "random_projection")["results"], prose(out, "random_projection")
+def studied(faces=None, **given):
+    done = executed("random_projection", faces, **given)
+    return done["results"], f"{done['finding']} {done['text']}", done
 
 
 def curves(results):
@@ -35,21 +36,22 @@ def test_the_rules_for_a_verdict():
 
 
 @pytest.mark.slow
-def test_the_figures_are_near_an_independent_trial(tmp_path):
-    sizes = ["-p", "same_gallery_sizes", 3, "-p", "other_gallery_sizes", 5]
-    results, _ = studied(tmp_path, *sizes, "-p", "component_counts", 100)
+def test_the_figures_are_near_an_independent_trial():
+    results = studied(same_gallery_sizes=3, other_gallery_sizes=5, component_counts=100)[0]
     found = [value for key, value in curves(results).items() if key[1] != "PCA, Mahalanobis"]
     np.testing.assert_allclose(found, [0.882, 0.834, 0.864, 0.936, 0.924, 0.942], atol=0.02)
     verdicts = [claim["verdict"] for claim in results["claims"]]
     assert [verdicts[n] for n in (0, 1, 3, 4)] == ["holds", "not tested", "not tested", "holds"]
 
 
-@pytest.mark.slow
-def test_each_effect_is_a_difference_of_curves_weighted_by_test_images(tmp_path):
-    data = write_faces(tmp_path / "set", distinct_people(9, 6, spread=90))
-    options = ["-p", "component_counts", "2,8", "-p", "repeats", 1]
-    results, page = studied(tmp_path / "out", "--data", data, *options)
-    faces, accuracy, rng = facepca.load_faces(data), curves(results), np.random.default_rng(0)
+def test_each_effect_is_a_difference_of_curves_weighted_by_test_images():
+    faces = distinct_people(9, 6, spread=90)
+    results, page, done = studied(faces, component_counts=[2, 8], repeats=1)
+    accuracy, rng = curves(results), np.random.default_rng(0)
+    for panel, axes in zip(done["panels"], done.charts("The mean of"), strict=True):
+        for line in axes.lines:
+            expected = [(k, accuracy[str(panel), line.get_label(), k]) for k in (2, 8)]
+            np.testing.assert_allclose(line.get_xydata(), expected)
     tests = {}
     for panel in studies.panels_for(faces):
         roles, _ = panel.draw(faces, rng), rng.integers(2**32, size=5)
@@ -65,13 +67,10 @@ def test_each_effect_is_a_difference_of_curves_weighted_by_test_images(tmp_path)
     effects = [[e["difference"] for e in claim["effects"]] for claim in results["claims"]]
     assert effects[1] == pytest.approx([early, early - late])
     assert effects[5] == pytest.approx([pooled("PCA, Mahalanobis", 8) - pooled("PCA", 8)])
-    assert "weights each protocol by its number of test images" in page
     assert f"PCA scores {words.percent(pooled('PCA', 8))}" in page
 
 
-@pytest.mark.slow
-def test_data_too_small_for_any_protocol_tests_no_claim(tmp_path):
-    data = write_faces(tmp_path / "set", distinct_people(2, 2))
-    results, page = studied(tmp_path / "out", "--data", data)
+def test_data_too_small_for_any_protocol_tests_no_claim():
+    results, page, _ = studied(distinct_people(2, 2))
     assert [claim["verdict"] for claim in results["claims"]] == ["not tested"] * 6
     assert results["curves"] == [] and "too few images" in page

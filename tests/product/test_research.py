@@ -7,8 +7,8 @@ import subprocess
 import pytest
 from helpers import ROOT, command, distinct_people, prose, record, write_faces
 
-from facepca.notebook.comparison import compare
 from facepca.report.export import as_latex
+from facepca.runner.comparison import compare
 
 pytestmark = pytest.mark.slow
 RELEASED = ROOT / "tests" / "released"
@@ -71,16 +71,19 @@ def test_a_record_chooses_no_code_to_run(tmp_path, change, message):
     assert message in command("reproduce", tmp_path / "a.json", status=2).stderr
 
 
-@pytest.mark.parametrize("release", [RELEASED, RELEASED / "0.2.0"], ids=["0.1.0", "0.2.0"])
+@pytest.mark.parametrize(
+    "release", [RELEASED, *sorted(RELEASED.glob("0.*"))], ids=lambda path: path.name
+)
 @pytest.mark.parametrize("letter", "abc")
 def test_released_records_reproduce(release, letter):
     assert "It reproduces" in command("reproduce", release / f"experiment_{letter}.json").stdout
 
 
-def test_the_experiments_of_0_2_0_still_run(tmp_path):
-    command("run", *RELEASED.glob("0.2.0/experiment_*.ipynb"), "--out", tmp_path)
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_the_experiments_of_a_release_still_run(tmp_path, release):
+    command("run", *RELEASED.glob(f"{release}/experiment_*.ipynb"), "--out", tmp_path)
     for name in ("experiment_a", "experiment_b", "experiment_c"):
-        assert compare(record(RELEASED / "0.2.0", name), record(tmp_path, name)) == ([], [])
+        assert compare(record(RELEASED / release, name), record(tmp_path, name)) == ([], [])
 
 
 def test_a_setting_that_nothing_reads_is_named_in_the_finding(tmp_path):

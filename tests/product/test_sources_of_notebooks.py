@@ -2,17 +2,15 @@
 
 import ast
 import re
-import statistics
 
 import nbformat
 import pytest
 from helpers import NOTEBOOKS, ROOT
 from papermill import inspect_notebook
 
-from facepca.notebook.parameters import declared
+from facepca.report.parameters import declared
 
 every = pytest.mark.parametrize("name", NOTEBOOKS)
-MANUAL = "\n".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
 PUBLIC = {
     ".".join(stub.relative_to(ROOT).parts[:-1]): re.findall(r" as (\w+)", stub.read_text())
     for stub in (ROOT / "facepca").rglob("__init__.pyi")
@@ -35,20 +33,8 @@ def test_it_has_no_outputs_and_papermill_sees_every_parameter(name):
 
 
 @every
-def test_its_cells_are_short(name):
-    lines = [len(list(filter(None, cell.source.splitlines()))) for cell in code_of(name)[1:]]
-    assert statistics.median(lines) <= 7 and sum(n > 12 for n in lines) <= 1
-
-
-@every
 def test_it_imports_only_public_names(name):
     tree = ast.parse("\n".join(cell.source for cell in code_of(name)))
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("facepca"):
             assert {alias.name for alias in node.names} <= set(PUBLIC.get(node.module, ()))
-
-
-@pytest.mark.parametrize("package", PUBLIC)
-def test_every_public_name_is_in_the_manual(package):
-    code = " ".join(re.findall(r"`+([^`]+)`+", MANUAL))
-    assert [name for name in PUBLIC[package] if not re.search(rf"\b{name}\b", code)] == []

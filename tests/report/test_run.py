@@ -4,7 +4,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from facepca.notebook.record import MIMETYPE
+from facepca.report.record import MIMETYPE
 
 START = "from facepca.report import Run\nrun = Run(globals())"
 FINISH = "run.finish('Found.', {})"

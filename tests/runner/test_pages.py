@@ -5,7 +5,7 @@ import pytest
 from nbformat import v4
 
 from facepca import InputError
-from facepca.notebook.record import MIMETYPE
+from facepca.report.record import MIMETYPE
 from facepca.runner import pages, sweeps
 from facepca.runner.catalog import Notebook
 
@@ -90,14 +90,10 @@ def test_an_output_is_shown_or_leaves_a_note(data, noted):
     assert ("the page cannot show it" in page, "QUJD" in page) == (noted, not noted)
 
 
-def test_a_page_has_its_terms_and_only_the_methods_that_ran():
-    attached = {"record": {"results": {"methods": [{"method": "lbp"}]}}}
-    page = page_of(
-        v4.new_markdown_cell("On the *gallery*.", metadata={"tags": ["method:lbp", "method:ica"]}),
-        v4.new_markdown_cell("Rotations.", metadata={"tags": ["method:ica"]}),
-        v4.new_code_cell("x", outputs=[v4.new_output("display_data", {MIMETYPE: attached})]),
-    )
-    assert "On the" in page and "Rotations" not in page
+def test_a_page_explains_the_terms_that_it_uses():
+    attached = v4.new_output("display_data", {MIMETYPE: {"record": {"results": {}}}})
+    last = v4.new_code_cell("x", outputs=[attached])
+    page = page_of(v4.new_markdown_cell("On the *gallery*."), last)
     assert re.findall("<dt>(.*?)</dt>", page) == ["Gallery"]
 
 

@@ -190,7 +190,7 @@ def test_disturbances_grow_from_nothing(small, kind):
     faces = small[:10]
     changes = [
         np.abs(studies.disturb(faces, kind, amount).images - faces.images.astype(float)).mean()
-        for amount in studies.DISTURBANCES[kind].amounts
+        for amount in np.arange(4) * (10 if kind == "rotation" else 0.1)
     ]
     assert changes[0] == 0 and (np.diff(changes) > 0).all()
 

@@ -138,8 +138,8 @@ def test_whitened_cosine_against_scikit_learn(shape):
     rows, (train, test) = pairs.faces.images.reshape(len(pairs.faces), -1), pairs.splits[1]
     points = PCA(6, whiten=True).fit(rows[np.unique(pairs.images[train])]).transform(rows)
     method = facepca.make_recognizer("eigenfaces", n_components=6, metric="whitened_cosine")
-    k, distances = studies.pair_distances(method, pairs)(train)
-    assert k == 6 and np.allclose(distances[test], [cosine(*points[b]) for b in pairs.images[test]])
+    distances = studies.PairDistances(method, pairs)(train)
+    assert np.allclose(distances[test], [cosine(*points[b]) for b in pairs.images[test]])
 
 
 @pytest.mark.parametrize("name", ["recommended", "fisherfaces", "linear_subspace"])
@@ -148,7 +148,7 @@ def test_distances_are_those_of_a_fit_that_saw_no_test_image(orl, name):
     faces, (train, test) = pairs.faces, pairs.splits[0]
     ready = facepca.make_recognizer(name).fit(faces[np.unique(pairs.images[train])])
     expected = [ready.enroll(faces[i]).distances(faces[j]).item() for i, j in pairs.images[test]]
-    found = studies.pair_distances(facepca.make_recognizer(name), pairs)(train)[1]
+    found = studies.PairDistances(facepca.make_recognizer(name), pairs)(train)
     np.testing.assert_allclose(found[test], expected, rtol=1e-4)
 
 
@@ -158,7 +158,7 @@ def test_which_methods_use_names():
     found = [studies.uses_names(method, pairs) for method in line_up(methods).rivals.values()]
     assert found == [False, True, False, True]
     with pytest.raises(InputError, match="classifier knows only"):
-        studies.pair_distances(line_up([SVC()]).rivals["SVC"].recognizer, pairs)
+        studies.PairDistances(line_up([SVC()]).rivals["SVC"].recognizer, pairs)
 
 
 @pytest.mark.parametrize(("people", "inner"), [(4, 0), (6, 2), (20, 4), (600, 1)])

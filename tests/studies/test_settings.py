@@ -118,7 +118,7 @@ def test_an_exported_csv_has_each_number_in_a_column(tmp_path, monkeypatch):
         [
             "007",
             words.rate_cell(0.45, (0.322, 0.584)),
-            "1,200 of 1,300",
+            1200,
             words.p_value(0.03),
             "1,2",
         ],
@@ -126,7 +126,7 @@ def test_an_exported_csv_has_each_number_in_a_column(tmp_path, monkeypatch):
     ]
     report.show(report.table("", ["Who", "Rate", "Hits", "p", "Images"], rows))
     assert (tmp_path / "table-1.csv").read_text("utf-8-sig").splitlines() == [
-        "Who,Rate (%),Rate low,Rate high,Rate note,Hits,Hits of,p,p below,Images",
-        '007,45.0,32.2,58.4,,1200,1300,0.03,,"1,2"',
-        "b,,,,cannot run,,,,0.001,x",
+        "Who,Rate (%),Rate low,Rate high,Rate note,Hits,p,Images",
+        '007,45.0,32.2,58.4,,1200,0.03,"1,2"',
+        "b,,,,cannot run,,0,x",
     ]

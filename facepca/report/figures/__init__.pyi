@@ -2,12 +2,12 @@ from .face_space import average_face as average_face
 from .face_space import eigenfaces as eigenfaces
 from .face_space import eigenvalues as eigenvalues
 from .face_space import first_eigenfaces as first_eigenfaces
-from .face_space import in_one_file as in_one_file
 from .face_space import reconstructions as reconstructions
 from .matches import accuracies as accuracies
 from .matches import accuracy as accuracy
 from .matches import accuracy_against_k as accuracy_against_k
 from .matches import distance_matrix as distance_matrix
+from .matches import groups as groups
 from .matches import match_curves as match_curves
 from .matches import rates as rates
 from .matches import right_and_wrong as right_and_wrong

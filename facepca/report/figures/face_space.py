@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 
 import numpy as np
-from PIL import Image
 
 from facepca._types import Positions
 from facepca.base import count
 from facepca.eigenfaces import Eigenfaces, Spectrum
 from facepca.faces import FaceSet
 from facepca.report import charts, pictures, words
-from facepca.report.blocks import Block, figure, html, paragraphs
-from facepca.report.export import Asset
+from facepca.report.blocks import Block, figure, paragraphs
 
 _SHOWN = 10
 
@@ -46,15 +44,6 @@ def eigenfaces(spectrum: Spectrum, like: FaceSet) -> Block:
 def first_eigenfaces(model: Eigenfaces, like: FaceSet) -> Block:
     """The first three as one picture, for the index."""
     return pictures.strip(model.components_[:3].reshape(-1, *like.shape), signed=True)
-
-
-def in_one_file(row: Block, title: str) -> Block:
-    """Pictures that an export writes side by side as one file, at the height of the tallest."""
-    whole, parts = html("{}", row), [asset.content for asset in row.assets]
-    height = max(part.height for part in parts)
-    level = [part.resize((round(part.width * height / part.height), height)) for part in parts]
-    whole.assets = (Asset("picture", title, Image.fromarray(np.hstack(level))),)
-    return whole
 
 
 def eigenvalues(spectrum: Spectrum, model: Eigenfaces) -> Block:

@@ -1,6 +1,7 @@
 """Figures of identification on one split: distances, accuracies, and who was matched with whom."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -58,7 +59,7 @@ def accuracies(caption: str, rows: Mapping[str, Scores], heading: str = "") -> B
 
 def one_split(one: Scores) -> list[object]:
     """The cells under `ONE_SPLIT`."""
-    these = words.interval_cell(one.interval_for_these_people)
+    these = words.span(one.interval_for_these_people)
     return [words.out_of(one), words.accuracy_cell(one), these]
 
 
@@ -92,14 +93,31 @@ def accuracy(matches: Matches, pooled: Matches) -> Block:
     )
 
 
+def groups(found: Sequence[Mapping[str, Any]], kind: str | None, threshold: float | None) -> Block:
+    """A table of the first fifty groups of `errors_by_group`."""
+    if threshold is None:
+        return paragraphs("Set group_by to one of your labels, and each group is measured apart.")
+    rows = [
+        [g["value"] or "(no label)", g["subjects"], words.rate_cell(g["accuracy"], g["interval"])]
+        + [words.rate_cell(*g[errors][2:]) for errors in ("false_accepts", "false_rejects")]
+        for g in found[:50]
+    ]
+    caption = (
+        f"{len(rows)} of {count(len(found), 'group')} by {kind}, with 95% intervals. All share the "
+        f"threshold {words.number(threshold)}, set on these test images. Few people give wide "
+        "intervals, and similar rates then do not show that the errors fall evenly."
+    )
+    return table(caption, ["Group", "People", "Accuracy", "False accepts", "False rejects"], rows)
+
+
 def who_was_found(faces: FaceSet, most: int = 12) -> Block:
     """A row of thumbnails for each of the first subjects, from all over that subject's images."""
     rows = []
     for who, own in list(faces.by_subject.items())[:most]:
         tiles = [pictures.picture_of(i, side=64) for i in faces[own[:: -(-len(own) // 10)]].images]
         tiles += [Image.new("L", tiles[0].size, "white")] * (10 - len(tiles))
-        row = pictures.tag(Image.fromarray(np.hstack(tiles)), f"Images of {who}")
-        rows.append(titled(f"{who}: {count(len(own), 'image')}", row))
+        row = Image.fromarray(np.hstack([*map(np.asarray, tiles)]))
+        rows.append(titled(f"{who}: {count(len(own), 'image')}", pictures.tag(row, who)))
     caption = f"{len(rows)} of the {len(faces.people):,} subjects. Each row must show one person."
     return figure(caption, pictures.cards(rows, 2))
 

@@ -20,8 +20,7 @@ def two_splits(*found: tuple[int, Matches]) -> Block:
         : 3 if len(pooled.gallery) > len(second.gallery) else 2
     ]
     rows = [
-        [name, k, f"{len(m.gallery):,}", *one_split(m)]
-        for name, (k, m) in zip(names, found, strict=False)
+        [name, k, len(m.gallery), *one_split(m)] for name, (k, m) in zip(names, found, strict=False)
     ]
     return table(
         f"With the {words.METRICS[str(second.metric)]} distance. {BOTH_INTERVALS}",

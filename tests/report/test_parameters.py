@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from facepca import InputError
-from facepca.notebook.parameters import coerce, declared, without_folders
-from facepca.notebook.record import plain
+from facepca.report.parameters import coerce, declared, without_folders
+from facepca.report.record import plain
 
 
 @pytest.mark.parametrize(

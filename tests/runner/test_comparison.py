@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT, record
 
 from facepca import InputError, read_results
-from facepca.notebook.comparison import compare
+from facepca.runner.comparison import compare
 
 NEW = record(ROOT / "reports" / "published", "experiment_c")
 FIRST = record(ROOT / "tests" / "released", "experiment_c")

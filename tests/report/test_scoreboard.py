@@ -9,9 +9,9 @@ from sklearn.decomposition import PCA
 
 from facepca import InputError, make_recognizer, studies
 from facepca.methods import Features, line_up
+from facepca.report.scoreboard import Result, Scoreboard
 from facepca.scores import Scores
 from facepca.studies.evaluation import matcher
-from facepca.studies.rivals import Result, attempt, result_rows, with_gains
 
 FACES = distinct_people(subjects=8, each=6, spread=130)
 
@@ -62,31 +62,34 @@ def test_a_result_joins_its_splits_and_keeps_each_k():
 
 def test_a_method_that_cannot_run_says_why_and_the_rest_come():
     lineup = line_up(["fisherfaces", PCA(12), Features(FACES.names, np.eye(48)), "pixels"])
-    ready, refused = {}, {}
-    for name, rival in lineup.rivals.items():
-        with attempt(lineup, name, refused):
-            ready[name] = studies.fitted(rival.recognizer, FACES[::6], FACES[::6])
+    board = Scoreboard(lineup)
+    board.fit(FACES[::6], FACES[::6])
+    ready, refused = board.identify(FACES[1::6]), board.refused
     assert list(ready) == ["pixels"] and "second training image" in refused["fisherfaces"]
     assert refused["PCA"].startswith("ValueError: n_components=12")
     assert "cannot describe" in refused["Features"]
 
 
 def test_a_fault_in_a_built_in_method_is_not_hidden():
-    with pytest.raises(KeyError), attempt(line_up(["pixels"]), "pixels", {}):
-        raise KeyError
+    with pytest.raises(KeyError):
+        Scoreboard(line_up(["pixels"])).each(lambda *_: {}["fault"])
 
 
 def test_gains_are_corrected_for_their_number():
-    found = with_gains(results(eigenfaces=5, pixels=12, ica=5), "eigenfaces")
+    board = Scoreboard(line_up(["eigenfaces", "pixels", "ica"]))
+    board.add("all", results(eigenfaces=5, pixels=12, ica=5))
+    board.add("no baseline", results(pixels=12, ica=5))
+    found = board.tests["all"]
     alone = studies.compare(found["pixels"].scores, found["eigenfaces"].scores)
     assert found["pixels"].gain.p_value == 2 * alone.p_value < 1
     assert found["eigenfaces"].gain is None and found["ica"].gain.agree
-    assert not any(result.gain for result in with_gains(found, "fisherfaces").values())
+    assert not any(result.gain for result in board.tests["no baseline"].values())
 
 
 def test_the_rows_of_a_record():
-    found = {"sad": with_gains(results(eigenfaces=5, ica=12), "eigenfaces")}
-    first, second = result_rows(line_up(["eigenfaces", "ica"]), found, "tested", kind="mood")
+    board = Scoreboard(line_up(["eigenfaces", "ica"]))
+    board.add("sad", results(eigenfaces=5, ica=12))
+    first, second = board.rows("tested", kind="mood")
     expected = {"kind": "mood", "tested": "sad", "method": "ica", "correct": 12, "total": 20}
     assert second.items() >= (expected | {"n_components": 9, "metric": "cosine"}).items()
     assert first["gain"] is None and second["gain"].difference == pytest.approx(7 / 20)

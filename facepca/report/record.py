@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from facepca.base import InputError
-from facepca.notebook.parameters import without_folders
+from facepca.report.parameters import without_folders
 from facepca.sources.paths import existing_path
 
 FORMAT = 2  # the first had no number
@@ -76,6 +76,12 @@ def attached(notebook: Mapping[str, Any]) -> dict[str, Any]:
     outputs = (output for cell in notebook["cells"] for output in cell.get("outputs", ()))
     found = [output["data"][MIMETYPE] for output in outputs if MIMETYPE in output.get("data", ())]
     return found[-1] if found else {}
+
+
+def stops(cell: Mapping[str, Any]) -> bool:
+    """Whether `Run.require` ended the report at this cell."""
+    exits = any(output.get("ename") == "SystemExit" for output in cell.get("outputs", ()))
+    return exits and bool(attached({"cells": [cell]}))
 
 
 @cache

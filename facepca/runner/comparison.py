@@ -13,7 +13,7 @@ _AFTER_0_1 = (
     "labels_sha256 split second_split match_curves duplicates intruders held_out images subjects "
     "roc_area roc_area_interval baseline conditions metric protocol refused repeats gain moderate"
 )
-_LATER = {"0.1.0": f"{_AFTER_0_1} {_AFTER_0_2}".split(), "0.2.0": _AFTER_0_2.split()}
+_LATER = {"0.1.0": f"{_AFTER_0_1} {_AFTER_0_2}", "0.2.0": _AFTER_0_2, "0.3.0": "filled_in subjects"}
 
 
 def parameters_of(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def parameters_of(record: Mapping[str, Any]) -> dict[str, Any]:
 
 def compare(old: Mapping[str, Any], new: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     """The differences in data and results, and remarks on the comparison."""
-    first, later = "format" not in old, _LATER.get(str(old["versions"].get("facepca")), [])
+    first, later = "format" not in old, _LATER.get(str(old["versions"].get("facepca")), "").split()
 
     def differences(was: Any, now: Any, where: str) -> Iterator[str]:
         if isinstance(was, dict) and isinstance(now, dict):
