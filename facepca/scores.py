@@ -120,24 +120,30 @@ def scores(result: Scores) -> Scores:
     return Scores(result.subjects[kept], result.correct[kept], kept[kept], result.splits[kept])
 
 
-def accuracy_interval(correct: ArrayLike, subjects: ArrayLike) -> Interval:
-    """Wilson's interval, on a sample size reduced for images clustering in subjects."""
+def accuracy_interval(correct: ArrayLike, subjects: ArrayLike, weights: Any = 1) -> Interval:
+    """Wilson's interval, on a sample size reduced for images clustering in subjects.
+
+    With a weight for each image it is that of the weighted accuracy, such as the balanced one.
+    """
     given = Scores.of(subjects, correct)
-    p, n = given.accuracy, _effective_size(given.correct, given.subjects)
+    w = np.broadcast_to(weights, len(given)).astype(np.float64)
+    w *= w.sum() / (w @ w)  # their sum is now the number of images that they are worth
+    p = float(np.average(given.correct, weights=w))
+    n = _effective_size(given.correct, given.subjects, w, p)
     z = float(ndtri(1 - LEVEL / 2))
     centre, half = p + z**2 / (2 * n), z * (p * (1 - p) / n + z**2 / (4 * n**2)) ** 0.5
     low, high = ((centre + side * half) / (1 + z**2 / n) for side in (-1, 1))
     return Interval(low if p > 0 else 0.0, high if p < 1 else 1.0)
 
 
-def _effective_size(correct: Mask, subjects: NDArray[Any]) -> float:
+def _effective_size(correct: Mask, subjects: NDArray[Any], w: Floats, p: float) -> float:
     """How many independent images the test set is worth: from one per subject up to all."""
-    _, codes, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
-    n, k, p = len(correct), len(sizes), correct.mean()
+    codes = np.unique(subjects, return_inverse=True)[1]
+    sizes, n, k = np.bincount(codes, w), w.sum(), codes.max() + 1
     worst = (sizes**2).sum() / n  # the design effect if a subject's images always agree
-    if k in (1, n):
-        return float(k)
-    clustered = np.square(np.bincount(codes, correct) - p * sizes).sum() * k / (k - 1)
+    if k in (1, len(correct)):
+        return float(n / worst)
+    clustered = np.square(np.bincount(codes, w * correct) - p * sizes).sum() * k / (k - 1)
     # Few errors cannot show clustering, so half a subject's worth of the worst case is added.
     design_effect = (clustered + worst * worst / 2) / (n * p * (1 - p) + worst / 2)
     # The design effect is itself estimated from k subjects (Korn and Graubard's correction).

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from facepca.base import SYNTAX, InputError
-from facepca.cli import data, notebooks, people
+from facepca.cli import crop, data, notebooks, people
 from facepca.sources.writing import interruptible
 
 # Each command imports what it needs, so that --help and refusals are quick.
@@ -40,7 +40,7 @@ def commands() -> None:
     """Reproducible notebooks on face recognition with eigenfaces."""
 
 
-for command in (*notebooks.COMMANDS, data.inspect, people.enroll, people.identify):
+for command in (*notebooks.COMMANDS, data.inspect, crop.crop, people.enroll, people.identify):
     commands.add_command(command)
 
 

@@ -1,6 +1,7 @@
 """`facepca enroll` and `facepca identify`: train once, use later."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +57,9 @@ def enroll(
 @click.command()
 @click.argument("model", metavar="FILE")
 @click.argument("photos", nargs=-1, required=True, metavar="PHOTO...")
+@click.option("--false-accept-rate", "rate", type=float, help="Another rate than the model's.")
 @click.option("--json", "as_json", is_flag=True, help="Print every detail as JSON.")
-def identify(model: str, photos: tuple[str, ...], as_json: bool) -> None:
+def identify(model: str, photos: tuple[str, ...], rate: float | None, as_json: bool) -> None:
     """Name every face in each PHOTO, with the model that `facepca enroll` saved to FILE.
 
     A PHOTO is a photograph, a cut face, or a folder or archive of them.
@@ -72,6 +74,10 @@ def identify(model: str, photos: tuple[str, ...], as_json: bool) -> None:
     if not isinstance(register, Register):
         register = Register.around(register)
         click.echo("This model has no threshold, so strangers get a name too.", err=True)
+    if rate is not None:
+        if register.stand_ins is None:
+            raise InputError("--false-accept-rate needs a model that facepca enroll has made.")
+        register = replace(register, false_accept_rate=check_rate(rate))
     answers = register.identify(read_photos(*photos))
     if as_json:
         click.echo(json.dumps({"photos": [answer.summary() for answer in answers]}, indent=1))

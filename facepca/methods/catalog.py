@@ -141,7 +141,7 @@ RECOGNIZERS: dict[str, Method] = {
         "recommended",
         "Gabor magnitudes, whitened by the within-subject scatter",
         Recognizer(RecommendedSpace(), "cosine"),
-        ("ORL", "Extended Yale B", "LFW", "Caltech Faces"),
+        ("ORL", "Extended Yale B", "LFW", "Caltech Faces", "FEI", "JAFFE", "CMU"),
     ),
 }
 

@@ -4,7 +4,9 @@ This is the first half of Fisher's discriminant analysis. The second half, keepi
 directions that separate the c training subjects, is left out: other people differ in others.
 
 Fine detail joins them. It survives harsh light but needs exact alignment, so its weight follows
-how well it repeats among each subject's training images.
+how well it repeats among each subject's training images. With one image a person that cannot be
+measured. The weight then follows how alike different people's details are, which is high only
+where all eyes and mouths lie on the same pixels, and local binary patterns join as well.
 """
 
 from collections.abc import Callable
@@ -14,7 +16,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import solve_triangular
 
 from facepca._images import sampler
 from facepca._products import chunks
@@ -31,6 +33,10 @@ _REAL_WEIGHT = 4  # of the scatter among a subject's photographs, against that a
 _HALF_TRUST = 20  # the number of repeat photographs at which they get half of that weight
 _REPEAT = 0.005  # of the variance: a picture saved again is nearer, and a second shot farther
 _TOTAL_WEIGHT = 0.05  # of the scatter among all faces, so that no broad trait decides alone
+# With one image a person:
+_ALIGNED = 0.2  # the mean cosine of two people's details in sets that are aligned to the pixel
+_DETAIL_WEIGHT = 0.5  # of the details' cosine in such a set, where that of the Gabor part has 1
+_PATTERN_WEIGHT = 4  # all histograms are much alike, so their cosines differ several times less
 
 
 class RecommendedSpace(DescribedSpace):
@@ -50,7 +56,10 @@ class RecommendedSpace(DescribedSpace):
     mean_ : (wavelengths, orientations, rows, columns) The average Gabor features.
     factor_ : (d, d) The lower triangular L for which L Lᵀ is the scatter to be ignored.
     detail_ : The length of a vector's fine detail, where its Gabor part has length 1.
+    patterns_ : The length of its local binary patterns, which is 0 if anyone has two images.
     """
+
+    patterns_ = 0.0  # this stands in where a saved model lacks it
 
     def __init__(self, regularization: float = 0.55) -> None:
         self.regularization = regularization
@@ -79,13 +88,13 @@ class RecommendedSpace(DescribedSpace):
         variance = max(float(np.mean(features**2)), 1e-6)  # identical images have none
         scatter[np.diag_indices_from(scatter)] += self.regularization * variance
 
-        self.factor_ = cholesky(scatter, lower=True)
+        self.factor_ = np.linalg.cholesky(scatter)
         self.mean_ = mean
-        self.detail_ = _repeatability(described["detail"], codes)
+        self.detail_, self.patterns_ = _lengths(described["detail"], codes)
         return self
 
     def transform_described(self, described: NDArray[Any]) -> Floats:
-        """L⁻¹(features − mean) at length 1, and then the fine detail at length `detail_`."""
+        """L⁻¹(features − mean) at length 1, and then the detail and the patterns at theirs."""
         size = self.mean_.size
         vectors = np.empty((len(described), size + described["detail"].shape[1]))
         for run in chunks(len(described)):
@@ -93,22 +102,26 @@ class RecommendedSpace(DescribedSpace):
             whitened = solve_triangular(self.factor_, deviations.T, lower=True, check_finite=False)
             vectors[run, :size] = unit_rows(whitened.T)
             vectors[run, size:] = self.detail_ * described["detail"][run]
-        return vectors
+        if not self.patterns_:
+            return vectors
+        patterns = textures.histograms(described["face"]).reshape(len(vectors), -1)
+        return np.hstack([vectors, self.patterns_ * unit_rows(patterns)])
 
     def _describe_new(self, images: Pixels) -> NDArray[Any]:
         return self._describe(images, altered=False)
 
     def _describe(self, images: Pixels, altered: bool = True) -> NDArray[Any]:
-        """Records of `views`, the Gabor features of each augmentation, and `detail`."""
+        """Records of `views`, the Gabor features of each augmentation, `detail` and `face`."""
         small = to_working_size(images)
         views = np.stack(
             [*map(gabor_features, augmentations(small) if altered else [small])], axis=1
         )
-        even = textures.normalize_light(with_area(images, textures.WORKING_AREA))
+        even = textures.normalize_light(faces := with_area(images, textures.WORKING_AREA))
         detail = unit_rows(even[:, ::2, ::2].reshape(len(images), -1).astype(np.float64))
         fields = [("views", "f4", views.shape[1:]), ("detail", "f4", detail.shape[1:])]
-        described = np.empty(len(images), fields)
+        described = np.empty(len(images), [*fields, ("face", "u1", faces.shape[1:])])
         described["views"], described["detail"] = views, detail
+        described["face"] = np.rint(faces).clip(0, 255)
         return described
 
 
@@ -142,17 +155,21 @@ def _movement(
     return sampler(shape, np.stack([rows, columns]))
 
 
-def _repeatability(detail: Singles, codes: Positions) -> float:
-    """The mean cosine between images of one subject, less that between images of two."""
+def _lengths(detail: Singles, codes: Positions) -> tuple[float, float]:
+    """Those of the fine detail and of the patterns, from the mean cosines between details."""
     sizes = np.bincount(codes)
     own_pairs, other_pairs = sizes @ (sizes - 1), len(codes) ** 2 - sizes @ sizes
-    if not own_pairs or not other_pairs:
-        return 0.0
+    if not other_pairs:
+        return 0.0, 0.0
     means = subject_means(detail, codes)
     together = sizes[codes] @ np.vecdot(means, means)  # the sum of all products within subjects
-    own = (together - np.sum(detail**2, dtype=np.float64)) / own_pairs
     other = (np.sum(means.sum(axis=0) ** 2) - together) / other_pairs
-    return max(0.0, float(own - other))
+    if own_pairs:
+        own = (together - np.sum(detail**2, dtype=np.float64)) / own_pairs
+        return max(0.0, float(own - other)), 0.0
+    # Patterns fade faster: on loosely aligned sets they add the most noise.
+    trust = float(np.clip(other / _ALIGNED, 0, 1))
+    return (_DETAIL_WEIGHT * trust) ** 0.5, _PATTERN_WEIGHT**0.5 * trust
 
 
 def _products(deviations: NDArray[Any]) -> Floats:

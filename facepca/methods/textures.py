@@ -46,14 +46,18 @@ class LocalBinaryPatterns(DescribedSpace):
     """
 
     def _describe(self, images: Pixels) -> Singles:
-        faces = np.rint(with_area(images, WORKING_AREA)).astype(np.float64)
-        rows, columns = (np.arange(side) * _GRID // side for side in faces.shape[1:])
-        cells = rows[:, None] * _GRID + columns
-        counts = np.empty((len(faces), _GRID**2, _PATTERNS), dtype=np.float32)
-        for face, histograms in zip(faces, counts, strict=True):
-            bins = cells * _PATTERNS + uniform_patterns(face)
-            histograms.flat[:] = np.bincount(bins.ravel(), minlength=histograms.size)
-        return np.sqrt(counts / counts.sum(axis=2, keepdims=True))
+        return histograms(np.rint(with_area(images, WORKING_AREA)))
+
+
+def histograms(faces: Pixels) -> Singles:
+    """For each face of whole grey levels, the roots of the shares of its patterns in each cell."""
+    rows, columns = (np.arange(side) * _GRID // side for side in faces.shape[1:])
+    cells = rows[:, None] * _GRID + columns
+    counts = np.empty((len(faces), _GRID**2, _PATTERNS), dtype=np.float32)
+    for face, own in zip(faces, counts, strict=True):
+        bins = cells * _PATTERNS + uniform_patterns(face.astype(np.float64))
+        own.flat[:] = np.bincount(bins.ravel(), minlength=own.size)
+    return np.sqrt(counts / counts.sum(axis=2, keepdims=True))
 
 
 def uniform_patterns(face: Floats) -> NDArray[np.uint8]:

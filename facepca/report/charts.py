@@ -224,7 +224,7 @@ def plane(
                 axes.plot(*hollow[label].T, marker, color=colour, mfc="none", ms=10, mew=1.4)
         for label, (start, end) in (arrows or {}).items():
             tail, tip = np.asarray(start), np.asarray(end)
-            style = {"arrowstyle": "-|>", "color": COLOURS[1], "lw": 2, "shrinkA": 0, "shrinkB": 0}
+            style = {"arrowstyle": "-|>", "color": "black", "lw": 2, "shrinkA": 0, "shrinkB": 0}
             axes.annotate("", tuple(tip), tuple(tail), arrowprops=style)
             axes.annotate(label, tuple(tip), (4, 2), textcoords="offset points", weight="bold")
         axes.set_aspect("equal", adjustable="datalim")

@@ -25,7 +25,7 @@ _EXAMPLES: dict[str, Any] = {
         None,
     ),
     **dict.fromkeys(("train", "gallery", "test", "known", "protocol", "metric"), None),
-    **dict.fromkeys(("second_train", "second_gallery", "second_test"), None),
+    **dict.fromkeys(("second_train", "second_gallery", "second_test", "target"), None),
     **dict.fromkeys(("method", "baseline", *PATHS), None),
     **dict.fromkeys(("n_components", "repeats", "seed", "max_rank", "false_accept_rate"), 1),
     "pca_components": 1,

@@ -23,7 +23,7 @@ GLOSSARY = _SHIPPED.parent / "docs" / "glossary.md"
 EXPERIMENTS = ("experiment_a", "experiment_b", "experiment_c")
 GROUPS = {
     "Start here: the three experiments": EXPERIMENTS,
-    "Learn": ("primer", "face_space", "explore", "exercises"),
+    "Learn": ("primer", "face_space", "fisherfaces", "explore", "exercises"),
     "Evaluate": ("evaluation", "verification", "methods", "robustness"),
     "Extend": ("extensions", "random_projection", "views", "eigenfeatures"),
     "Photographs": ("detection", "recognize_photos"),

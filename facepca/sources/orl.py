@@ -17,6 +17,12 @@ NAME = "ORL"
 CREDIT = "The ORL Database of Faces, AT&T Laboratories Cambridge (Samaria and Harter, 1994)."
 SHA256 = "807377de4517aedc7040389725678d63042aaf45a05f3c0666554868f6fa0326"
 
+# Who wears glasses: model-labelled, by looking at each image. It is no part of the set itself.
+GLASSES = (
+    r"s(2|6|14|27|28|31|34|37)/.*|s4/[12389]|s7/([45]|10)|s1[37]/(?![34]).*|s19/([1236]|10)"
+    r"|s20/(?![46]).*|s36/(9|10)"
+)
+
 _HEADER = b"P5\n92 112\n255\n"
 _CONVERTED_HEADER = _HEADER.replace(b"\n", b"\r\n")
 _REAL_PAIR = {"s8/10.pgm": 4, "s9/8.pgm": 10}  # which CR LF is truly two pixels

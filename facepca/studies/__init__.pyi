@@ -66,6 +66,7 @@ from .strangers import OpenSet as OpenSet
 from .strangers import Strangers as Strangers
 from .strangers import intruder_test as intruder_test
 from .strangers import open_set as open_set
+from .targets import with_label as with_label
 from .verification import Verification as Verification
 from .verification import cumulative_match as cumulative_match
 from .verification import equal_error_interval as equal_error_interval

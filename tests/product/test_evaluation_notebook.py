@@ -155,7 +155,7 @@ def test_five_folds_by_group_against_scikit_learn(tmp_path):
     assert [row["team"] for row in rows] == teams.tolist()
     assert all("high" not in row.values() and row["rank"].isdecimal() for row in rows)
 
-    with pytest.raises(facepca.InputError, match="labels here are: subject, team, rank"):
+    with pytest.raises(facepca.InputError, match="it has subject, team, rank"):
         evaluated(data, group_by="age")
 
 
