@@ -61,11 +61,8 @@ def checked_images(
     pixels = stacked(images)
     if fitted and len(fitted) == 2 and pixels.shape == fitted:
         raise InputError("This is one image, where a stack is needed: give [image].")
-    if (
-        pixels.ndim not in (3, 2 if rows else 3)
-        or not pixels.size
-        or pixels.dtype.kind not in "uif"
-    ):
+    dimensions = (2, 3) if rows else (3,)
+    if pixels.ndim not in dimensions or not pixels.size or pixels.dtype.kind not in "uif":
         raise InputError(
             "Images must be numbers of shape (n, height, width); "
             f"found {pixels.dtype} of shape {pixels.shape}."
@@ -112,9 +109,7 @@ def by_channel(change: Callable[..., Pixels], image: Pixels, *arguments: Any) ->
     """What a function of grey images makes of this one, which may have colour."""
     if image.ndim == 2:
         return change(image, *arguments)
-    return np.dstack(
-        [change(np.ascontiguousarray(one), *arguments) for one in image.transpose(2, 0, 1)]
-    )
+    return np.dstack([change(image[..., channel].copy(), *arguments) for channel in range(3)])
 
 
 def _white(dtype: np.dtype[Any], highest: float) -> int:
@@ -157,9 +152,8 @@ def sampler(shape: tuple[int, ...], sources: Floats) -> Callable[[Pixels], Singl
     rows = np.arange(0, 4 * len(low[0]) + 1, 4)
     parts = np.ravel(shares, "F"), np.ravel(corners, "F"), rows
     matrix = csr_array(parts, shape=(len(low[0]), shape[0] * shape[1]))
-    return lambda images: np.array([matrix @ one.ravel() for one in images], np.float32).reshape(
-        -1, *sources.shape[1:]
-    )
+    frame = sources.shape[1:]
+    return lambda images: np.array([(matrix @ i.ravel()).reshape(frame) for i in images], "f4")
 
 
 def thumbnails(images: Pixels, positions: Iterable[int], side: int = 24) -> Singles:

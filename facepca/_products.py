@@ -62,34 +62,16 @@ class Deviations:
 
     def face_products(self) -> Floats:
         """Φ @ Φ.T, where `mean` is the mean of the rows."""
-        count, width = self.rows.shape
-        gram = np.zeros((count, count))
-        for pixels in chunks(width, 2 * _BLOCK):
-            if self._bytes:
-                _add_exactly(gram, self._whole_block(slice(None), pixels))
-            else:
-                _add_products(gram, self.block(pixels=pixels))
-        _mirror(gram)
+        blocks = ((slice(None), pixels) for pixels in chunks(len(self.mean), 2 * _BLOCK))
+        gram = self._products(blocks, 0)
         if self._bytes:
             recentre(gram)  # from the rounded mean to the true one
         return gram
 
-    def have_products(self, gram: Floats) -> bool:
-        """Whether gram is Φ @ Φ.T, by what it does to one random vector."""
-        x = np.random.default_rng(0).normal(size=len(self.rows))
-        due = self.project(self.combine(x[None]))[:, 0]
-        return gram.shape == x.shape * 2 and np.allclose(gram @ x, due, 0, 1e-8 * abs(due).max())
-
     def pixel_products(self) -> Floats:
         """Φ.T @ Φ, where `mean` is the mean of the rows."""
         count, width = self.rows.shape
-        gram = np.zeros((width, width))
-        for faces in chunks(count, 2 * _BLOCK):
-            if self._bytes:
-                _add_exactly(gram, self._whole_block(faces, slice(None)).T)
-            else:
-                _add_products(gram, self.block(faces).T)
-        _mirror(gram)
+        gram = self._products(((faces, slice(None)) for faces in chunks(count, 2 * _BLOCK)), 1)
         if self._bytes:
             offset = self.mean - np.rint(self.mean)
             for pixels in chunks(width):
@@ -123,11 +105,19 @@ class Deviations:
     def _bytes(self) -> bool:
         return self.rows.dtype == np.uint8 and self.scale is None
 
-    def _whole_block(self, faces: slice, pixels: slice) -> NDArray[np.float32]:
-        """The block about the mean rounded to a grey level, so that it holds whole numbers."""
-        part = self.rows[faces, pixels].astype(np.float32)
-        part -= np.rint(self.mean[pixels]).astype(np.float32)
-        return part
+    def _products(self, blocks: Iterator[tuple[slice, slice]], axis: int) -> Floats:
+        """The sum over these blocks of the products of their rows (axis 0) or columns (1)."""
+        gram = np.zeros((self.rows.shape[axis],) * 2)
+        for faces, pixels in blocks:
+            if self._bytes:  # about the mean rounded to a grey level, they are whole numbers
+                part = self.rows[faces, pixels].astype(np.float32)
+                part -= np.rint(self.mean[pixels]).astype(np.float32)
+                _add_exactly(gram, part.swapaxes(0, axis))
+            else:
+                _add_products(gram, self.block(faces, pixels).swapaxes(0, axis))
+        for rows in chunks(len(gram), _STRIP):
+            gram[: rows.start, rows] = gram[rows, : rows.start].T
+        return gram
 
 
 def _add_exactly(gram: Floats, part: NDArray[np.float32]) -> None:
@@ -149,8 +139,3 @@ def _add_products(gram: Floats, part: NDArray[Any]) -> None:
     for rows in chunks(len(part), _STRIP):
         gram[rows, rows] += part[rows] @ part[rows].T
         gram[rows, : rows.start] += part[rows] @ part[: rows.start].T
-
-
-def _mirror(gram: Floats) -> None:
-    for rows in chunks(len(gram), _STRIP):
-        gram[: rows.start, rows] = gram[rows, : rows.start].T

@@ -6,14 +6,14 @@ does, without what B picks among those.
 
 import fnmatch
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facepca.base import InputError, unknown
+from facepca.base import InputError, some, unknown
 
 Selector: TypeAlias = str | int | Iterable[str | int]
 
@@ -107,6 +107,13 @@ def match_glob(globs: Selector, names: Iterable[str]) -> NDArray[np.bool_]:
         patterns.append(f"{body}(?i:{re.escape(extension)})")
     fits = re.compile("|".join(patterns)).fullmatch
     return np.array([fits(name) is not None for name in names], dtype=bool)
+
+
+def some_fit(globs: Selector, names: Sequence[str] | NDArray[Any], role: str) -> NDArray[np.bool_]:
+    """`match_glob`, where fitting no name is an error."""
+    if not (chosen := match_glob(globs, names)).any():
+        raise InputError(f"No image fits {role} {globs!r}. Names look like {some(names, 3)}.")
+    return chosen
 
 
 def _parts(selector: Selector) -> list[str]:

@@ -37,9 +37,7 @@ def setting(name: str, value: object) -> str:
 def unknown(kind: str, given: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among `known`, suggesting the nearest."""
     names = [str(name) for name in known]
-    nearest = get_close_matches(str(given), names, n=1) or get_close_matches(
-        str(given).lower(), names, n=1
-    )
+    nearest = get_close_matches(str(given), names) or get_close_matches(str(given).lower(), names)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return InputError(f"Unknown {kind} {given!r}.{hint} Available: {some(names, 30) or 'none'}.")
 

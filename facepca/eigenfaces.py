@@ -71,15 +71,15 @@ class Eigenfaces(
         self.standardize = standardize
         self.clip_to_rank = clip_to_rank
 
-    def fit(self, X: ArrayLike, y: object = None, products: Floats | None = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None, products: None = None) -> Self:
         """Learn the average face and the eigenfaces.
 
         Parameters
         ----------
         X : FaceSet, or array of shape (M, height, width) or (M, D)
         y : ignored
-        products : ndarray of shape (M, M), optional
-            AᵀA, if it is at hand, as from `studies.inner_products`. It is checked, and overwritten.
+        products : None
+            Not used. Copies of experiment (c) from 0.3.0 pass it.
 
         Returns
         -------
@@ -92,7 +92,7 @@ class Eigenfaces(
         >>> model.mean_.shape, model.eigenvalues_.shape
         ((10304,), (20,))
         """
-        self._keep(self._decompose(X, count_asked_for(self.n_components), products))
+        self._keep(self._decompose(X, count_asked_for(self.n_components)))
         return self
 
     def fit_spectrum(self, X: ArrayLike) -> "Spectrum":
@@ -108,7 +108,7 @@ class Eigenfaces(
         """
         return copy.copy(self)._decompose(X, None)
 
-    def _decompose(self, X: ArrayLike, wanted: int | None, gram: Any = None) -> "Spectrum":
+    def _decompose(self, X: ArrayLike, wanted: int | None) -> "Spectrum":
         check_standardize(self.standardize)
         faces = self._rows(X, fitting=True)
         m, d = faces.shape
@@ -118,27 +118,21 @@ class Eigenfaces(
         deviations = Deviations(faces, self.mean_, self.scale_)  # Φ
 
         # AᵀA (M×M) and AAᵀ (D×D) have the same non-zero eigenvalues μ: decompose the smaller.
-        if gram is None or m >= d:
-            gram = deviations.face_products() if m < d else deviations.pixel_products()
-        elif not deviations.have_products(gram):
-            raise InputError(f"products must be the {m} × {m} matrix AᵀA of these images.")
+        gram = deviations.face_products() if m < d else deviations.pixel_products()
         total_variance = float(np.trace(gram)) / m
         mu, vectors = largest_eigenpairs(gram, wanted)
         eigenvalues = mu / m  # λ
 
         # Identical faces leave only the rounding of Ψ, which is no variance either.
-        zero = max(
-            eigenvalues[0] * max(m, d) * EPSILON, (m * EPSILON) ** 2 * self.mean_ @ self.mean_
-        )
+        rounding = (m * EPSILON) ** 2 * self.mean_ @ self.mean_
+        zero = max(eigenvalues[0] * max(m, d) * EPSILON, rounding)
         return Spectrum(eigenvalues[eigenvalues > zero], total_variance, m, deviations, vectors)
 
     def _keep(self, spectrum: "Spectrum") -> None:
         self.total_variance_ = spectrum.total_variance
         k = self.number_to_keep(spectrum.eigenvalues, self.total_variance_, spectrum.images)
-        self.components_, self.eigenvalues_ = (
-            spectrum.eigenfaces(slice(k)),
-            spectrum.eigenvalues[:k],
-        )
+        self.components_ = spectrum.eigenfaces(slice(k))
+        self.eigenvalues_ = spectrum.eigenvalues[:k]
 
     def transform(self, X: ArrayLike) -> Floats:
         """The coefficients Ω = Uᵀ(Γ − Ψ).

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facepca._images import Stack, grey_images
-from facepca._selectors import Selector, match_glob, select
+from facepca._selectors import Selector, select, some_fit
 from facepca._types import Mask, Positions
 from facepca.base import Displayable, InputError, count, some, unknown
 
@@ -53,13 +53,11 @@ class Origin:
     private: frozenset[str] = frozenset()  # labels that no output shows until the user names them
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ImageSet:
-    """Pictures with no subjects: (n, height, width) or (n, height, width, 3), on 0-255."""
+class _Pictures:
+    """What sets with and without subjects share."""
 
-    images: NDArray[Any]
+    images: Any
     names: NDArray[np.str_]
-    origin: Origin
 
     def __len__(self) -> int:
         return len(self.names)
@@ -69,28 +67,33 @@ class ImageSet:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """That of each image."""
-        return self.images.shape[1:]
+        """That of each image: (height, width), and then 3 if it has colour."""
+        return Stack.shape(self)
 
     @cached_property
     def sha256(self) -> str:
         """The checksum of the pixels."""
         return hashlib.sha256(np.ascontiguousarray(self.images).data).hexdigest()
 
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ImageSet(_Pictures):
+    """Pictures with no subjects: (n, height, width) or (n, height, width, 3), on 0-255."""
+
+    images: NDArray[Any]
+    names: NDArray[np.str_]
+    origin: Origin
+
     def choose(self, globs: Selector, role: str = "the glob") -> Mask:
         """Which names fit a glob, or any of several; fitting none is an error."""
-        if not (chosen := match_glob(globs, self.names)).any():
-            raise InputError(
-                f"No image fits {role} {globs!r}. Names look like {some(self.names, 3)}."
-            )
-        return chosen
+        return some_fit(globs, self.names, role)
 
     def __repr__(self) -> str:
         return f"ImageSet({self.origin.name!r}: images of shape {self.images.shape})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FaceSet(Displayable):
+class FaceSet(Displayable, _Pictures):
     """Faces of shape (n, height, width) on 0-255, and one label of each kind per face.
 
     Index it with a mask, a slice or indices to get a smaller set. Whatever takes images also
@@ -163,12 +166,6 @@ class FaceSet(Displayable):
             views=given[order],
         )
 
-    def __len__(self) -> int:
-        return len(self.subjects)
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self.images, dtype, copy=copy)
-
     def __getitem__(self, which: Any) -> "FaceSet":
         if isinstance(which, str):
             raise InputError(f"Index a set by position. For a subject, use .of({which!r}).")
@@ -188,11 +185,6 @@ class FaceSet(Displayable):
             f"FaceSet({self.origin.name!r}: {count(len(self), 'image')} of "
             f"{count(len(self.people), 'subject')}, {self.shape[1]}x{self.shape[0]})"
         )
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The (height, width) of each image."""
-        return Stack.shape(self)
 
     @cached_property
     def by_subject(self) -> dict[str, Positions]:
@@ -227,11 +219,6 @@ class FaceSet(Displayable):
             )
         check_spellings(kind, zip(self.labels[kind].tolist(), self.names.tolist(), strict=True))
         return self.labels[kind]
-
-    @cached_property
-    def sha256(self) -> str:
-        """The checksum of the pixels."""
-        return hashlib.sha256(np.ascontiguousarray(self.images).data).hexdigest()
 
     @cached_property
     def labels_sha256(self) -> str:

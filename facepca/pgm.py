@@ -34,9 +34,8 @@ def read_header(data: bytes) -> Header:
         raise InputError(f"the PGM header gives a size of {width}x{height}, which has no pixels")
     if not 0 < maxval < 65536:
         raise InputError(f"the PGM header gives maxval {maxval}; it must be 1 to 65535")
-    return Header(
-        found[1] in b"23", width, height, maxval, found.end(), 3 if found[1] in b"36" else 1
-    )
+    channels = 3 if found[1] in b"36" else 1
+    return Header(found[1] in b"23", width, height, maxval, found.end(), channels)
 
 
 def why_not_an_image(data: bytes) -> str:

@@ -1,7 +1,7 @@
 """The one score: which test images were named rightly, and how sure that accuracy is."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -43,13 +43,9 @@ class Scores:
     def join(parts: Iterable["Scores"]) -> "Scores":
         """The entries that count, of several splits in order."""
         each = [scores(part) for part in parts]
-        correct = np.concatenate([part.correct for part in each])
-        return Scores(
-            np.concatenate([part.subjects for part in each]),
-            correct,
-            np.ones_like(correct),
-            np.repeat(np.arange(len(each)), [part.total for part in each]),
-        )
+        right = np.concatenate([part.correct for part in each])
+        splits = np.repeat(np.arange(len(each)), [part.total for part in each])
+        return replace(Scores.of(np.concatenate([p.subjects for p in each]), right), splits=splits)
 
     def __len__(self) -> int:
         return len(self.correct)

@@ -14,9 +14,7 @@ def _number_or_file(_context: object, _option: object, value: str | None) -> int
 
 
 _OPTIONS = (
-    click.option(
-        "--include", metavar="GLOB", help="Keep only the names that fit, as in '*_2.pgm'."
-    ),
+    click.option("--include", metavar="GLOB", help="Only the names that fit, as in '*_2.pgm'."),
     click.option("--pattern", metavar="REGEX", help="Read names with (?P<subject>...) and more."),
     click.option("--size", metavar="WxH", help="Resample to one size, as in 92x112."),
     click.option("--shape", metavar="WxH", help="The size of an array file's images."),
@@ -26,9 +24,7 @@ _OPTIONS = (
         callback=_number_or_file,
         help="A file with a label per image, or the images per subject.",
     ),
-    click.option(
-        "--min-images", type=int, metavar="N", help="Only subjects with N images or more."
-    ),
+    click.option("--min-images", type=int, metavar="N", help="Only subjects with so many images."),
     click.option(
         "--box", metavar="L,T,W,H", help="Cut one fixed box; also written --crop L,T,W,H."
     ),
@@ -57,9 +53,7 @@ def loading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @loading_options
 @click.option("--crop", is_flag=True, help="Cut the face out of each photograph.")
 @click.option("--json", "as_json", is_flag=True, help="Print every detail as JSON.")
-@click.option(
-    "--manifest", type=Path, metavar="FILE.csv", help="Write a table of subjects to edit."
-)
+@click.option("--manifest", type=Path, metavar="FILE.csv", help="Write the subjects as a table.")
 def inspect(source: str, as_json: bool, manifest: Path | None, **options: Any) -> None:
     """Say what the loader understands of SOURCE, and what it skips."""
     if manifest:

@@ -104,11 +104,17 @@ def reproduce(
 @click.command("list")
 def list_notebooks() -> None:
     """Show the notebooks, their parameters and defaults."""
+    from facepca.report.parameters import LOADING
     from facepca.runner.catalog import shipped
 
+    shared = {name: one for name, one in shipped()[0].parameters.items() if name in LOADING}
+    sections = {"Loading: for every notebook, though face_space reads no subjects": shared}
     for notebook in shipped():
-        click.echo(f"{click.style(notebook.name, bold=True)}: {notebook.title}")
-        for name, (default, meaning) in notebook.parameters.items():
+        own = {name: one for name, one in notebook.parameters.items() if one != shared.get(name)}
+        sections[f"{notebook.name}: {notebook.title}"] = own
+    for title, parameters in sections.items():
+        click.secho(title, bold=True)
+        for name, (default, meaning) in parameters.items():
             click.echo(f"    {f'{name} = {default!r}':<30}  {meaning}".rstrip())
         click.echo()
 

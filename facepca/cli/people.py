@@ -15,13 +15,7 @@ from facepca.cli.data import Loading, loading_options
 @click.argument("source")
 @click.option("--out", type=Path, metavar="FILE", required=True, help="Where to save the model.")
 @click.option("--method", metavar="NAME", default="recommended", help="A recognizer [recommended].")
-@click.option(
-    "--false-accept-rate",
-    type=float,
-    default=0.01,
-    metavar="RATE",
-    help="The share of strangers' faces that may get a name [0.01].",
-)
+@click.option("--false-accept-rate", default=0.01, help="How often a stranger may be named [0.01].")
 @click.option("--seed", type=int, default=0, help="For the people who stand in for strangers.")
 @loading_options
 @click.option("--crop/--no-crop", default=None, help="Cut out the faces [if they are photographs].")

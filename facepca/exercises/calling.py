@@ -73,8 +73,8 @@ def described(function: Function, arguments: Sequence[Any]) -> str:
     return f"It was called with {', '.join(parts)}."
 
 
-def read(result: Any, shapes: Shapes, kinds: str) -> Answer:
-    """A function's result as one array for each of `shapes`, holding values of these kinds."""
+def read(result: Any, shapes: Shapes) -> Answer:
+    """A function's result as one array for each of `shapes`."""
     wanted = " and ".join(shapes)
     if result is None:
         raise Mistake("nothing", f"Your function returned nothing. It must return {wanted}.")
@@ -93,7 +93,7 @@ def read(result: Any, shapes: Shapes, kinds: str) -> Answer:
             array = np.array(None)
         if array.dtype.kind == "O" and all(isinstance(item, str) for item in array.flat):
             array = array.astype(str)
-        if array.dtype.kind not in kinds:
+        if array.dtype.kind not in ("Uiuf" if name == "the names" else "iufc"):
             what = f"a value of the type {type(part).__name__} that its description does not allow"
             raise Mistake("type", f"For {name}, your function returned {what}.")
         # A column, a row and a vector are the same answer; so are a number and an array of one.

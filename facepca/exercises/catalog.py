@@ -10,75 +10,49 @@ from facepca.report.blocks import Block
 
 
 class Exercise(NamedTuple):
+    """The modules `packaged`, `drawings` and `comparing` have its functions under its name."""
+
     title: str
-    packaged: Function
+    name: str
     shapes: Callable[..., Shapes]  # of the results, from the arguments
-    draw: Callable[[Case, Answer], Block] | None = None  # None where the message has the figures
-    pairs: Callable[..., comparing.Pairs] | None = None  # where there are several right answers
-    kinds: str = "iufc"  # of NumPy's types, those that a result may have
 
     @property
-    def name(self) -> str:
-        return self.packaged.__name__
+    def packaged(self) -> Function:
+        return getattr(packaged, self.name)
+
+    @property
+    def draw(self) -> Callable[[Case, Answer], Block] | None:
+        """None where the message has the figures."""
+        return getattr(drawings, self.name, None)
+
+    @property
+    def pairs(self) -> Callable[..., comparing.Pairs] | None:
+        """What to compare, where there are several right answers."""
+        return getattr(comparing, self.name, None)
 
 
-EXERCISES = {
-    1: Exercise(
-        "Faces to a matrix",
-        packaged.to_matrix,
-        lambda images: {"Gamma": (images[0].size, len(images))},
-        drawings.to_matrix,
-    ),
-    2: Exercise(
-        "The average face",
-        packaged.centre,
-        lambda Gamma: {"Psi": Gamma.shape[:1], "A": Gamma.shape},
-        drawings.centre,
-    ),
-    3: Exercise(
+_ROWS: list[tuple[str, str, Callable[..., Shapes]]] = [
+    ("Faces to a matrix", "to_matrix", lambda images: {"Gamma": (images[0].size, len(images))}),
+    ("The average face", "centre", lambda Gamma: {"Psi": Gamma.shape[:1], "A": Gamma.shape}),
+    (
         "The small matrix",
-        packaged.small_eigenvectors,
+        "small_eigenvectors",
         lambda A: {"the eigenvalues": (None,), "V": (A.shape[1], None)},
-        drawings.small_eigenvectors,
-        comparing.eigenpairs,
     ),
-    4: Exercise(
-        "The eigenfaces",
-        packaged.eigenfaces,
-        lambda A, *_: {"U": (len(A), None)},
-        drawings.eigenfaces,
-        comparing.eigenfaces,
-    ),
-    5: Exercise("K from a fraction", packaged.choose_k, lambda *_: {"K": ()}),
-    6: Exercise(
+    ("The eigenfaces", "eigenfaces", lambda A, *_: {"U": (len(A), None)}),
+    ("K from a fraction", "choose_k", lambda *_: {"K": ()}),
+    (
         "Projection and reconstruction",
-        packaged.project,
+        "project",
         lambda Gamma, _, U: {"Omega": (U.shape[1], Gamma.shape[1]), "rebuilt": Gamma.shape},
-        drawings.project,
     ),
-    7: Exercise(
+    (
         "The Mahalanobis distance",
-        packaged.mahalanobis,
+        "mahalanobis",
         lambda Z, Y, _: {"the distances": (Z.shape[1], Y.shape[1])},
-        drawings.mahalanobis,
-        comparing.distances,
     ),
-    8: Exercise(
-        "Identification",
-        packaged.identify,
-        lambda distances, _: {"the names": distances.shape[1:]},
-        kinds="Uiuf",
-    ),
-    9: Exercise(
-        "The cumulative match curve",
-        packaged.match_curve,
-        lambda _, gallery, __: {"the curve": (len(set(gallery)),)},
-        drawings.match_curve,
-    ),
-    10: Exercise(
-        "A threshold",
-        packaged.threshold,
-        lambda *_: {"the threshold": ()},
-        pairs=comparing.thresholds,
-    ),
-}
+    ("Identification", "identify", lambda distances, _: {"the names": distances.shape[1:]}),
+    ("The cumulative match curve", "match_curve", lambda _, g, __: {"the curve": (len(set(g)),)}),
+    ("A threshold", "threshold", lambda *_: {"the threshold": ()}),
+]
+EXERCISES = {number: Exercise(*row) for number, row in enumerate(_ROWS, 1)}

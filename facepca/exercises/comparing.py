@@ -39,27 +39,21 @@ def difference(pairs: Pairs) -> Mistake | None:
             return Mistake("type", f"The values of {name} are {found.dtype}, not floats.")
         if (wrong := _unequal(found, due)).any():
             at = tuple(np.argwhere(wrong)[0].tolist())
-            yours, right = (
-                f"{a[at]}" if a.dtype.kind == "U" else f"{a[at]:.6g}" for a in (found, due)
-            )
+            yours, right = (a[at] if a.dtype.kind == "U" else f"{a[at]:.6g}" for a in (found, due))
             where = f"In {name}, {wrong.sum():,} of {wrong.size:,} values differ. At {list(at)}"
-            text = (
-                f"{where if at else f'For {name}'} you have {yours}, and the package has {right}."
-            )
-            return Mistake("values", text)
+            where = where if at else f"For {name}"
+            return Mistake("values", f"{where} you have {yours}, and the package has {right}.")
     return None
 
 
 def _signed_like(due: NDArray[Any], found: NDArray[Any]) -> NDArray[Any]:
     """`due`, with each column in the sign of the one found."""
-    return (
-        due * np.where((found * due).sum(axis=0).real < 0, -1, 1)
-        if found.shape == due.shape
-        else due
-    )
+    if found.shape != due.shape:
+        return due
+    return due * np.where((found * due).sum(axis=0).real < 0, -1, 1)
 
 
-def eigenpairs(arguments: Sequence[Any], found: Answer, due: Answer) -> Pairs:
+def small_eigenvectors(arguments: Sequence[Any], found: Answer, due: Answer) -> Pairs:
     """Signs are free, M − 1 may stand for M, and the zero eigenvalue may be left out."""
     (values, V), (eigenvalues, vectors), m = found, due, arguments[0].shape[1]
     if len(values) == len(eigenvalues) - 1 == V.shape[1]:
@@ -79,13 +73,13 @@ def eigenfaces(arguments: Sequence[Any], found: Answer, due: Answer) -> Pairs:
     return {"the number of eigenfaces": counts, "U": (U, _signed_like(right, U))}
 
 
-def distances(arguments: Sequence[Any], found: Answer, due: Answer) -> Pairs:
+def mahalanobis(arguments: Sequence[Any], found: Answer, due: Answer) -> Pairs:
     """The square root is as good."""
     roots = {"the distances": (found[0], np.sqrt(due[0]))}
     return {"the distances": (found[0], due[0])} if difference(roots) else roots
 
 
-def thresholds(arguments: Sequence[Any], found: Answer, due: Answer) -> Pairs:
+def threshold(arguments: Sequence[Any], found: Answer, due: Answer) -> Pairs:
     """Any finite threshold that accepts the same strangers is as good."""
     if not np.isfinite(found[0]):
         return {"the threshold": (found[0], due[0])}

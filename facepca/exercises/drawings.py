@@ -33,12 +33,8 @@ def _upright(vector: NDArray[Any]) -> Floats:
 def _faces(case: Case, shown: Sequence[tuple[pictures.Label, NDArray[Any], bool]]) -> Block:
     """Each (label, vector, is zero mid-grey), repeated or cut to fill an image."""
     size = (4 * case.shape[1], 4 * case.shape[0])
-    drawn = [
-        pictures.picture_of(np.resize(_real(vector), case.shape), signed).resize(
-            size, Image.Resampling.NEAREST
-        )
-        for _, vector, signed in shown
-    ]
+    small = (pictures.picture_of(np.resize(_real(v), case.shape), signed) for _, v, signed in shown)
+    drawn = [picture.resize(size, Image.Resampling.NEAREST) for picture in small]
     return pictures.faces(drawn, [label for label, _, _ in shown], columns=3, side=size[1])
 
 

@@ -59,7 +59,7 @@ def outcome(exercise: Exercise, function: Function, arguments: Given) -> Outcome
     """The function's answer, or why it has none."""
     try:
         result = calling.call(function, arguments)[0]
-        return calling.read(result, exercise.shapes(*arguments), exercise.kinds)
+        return calling.read(result, exercise.shapes(*arguments))
     except Mistake as mistake:
         return mistake
 
@@ -90,9 +90,8 @@ def _cause(number: int, inputs: list[Given], found: Sequence[Outcome]) -> tuple[
         )
 
     for kind, cause, undo in _EXCHANGES:
-        if agree(
-            [one if isinstance(one, Mistake) else undo(one) for one in found], exercise.packaged
-        ):
+        undone = [one if isinstance(one, Mistake) else undo(one) for one in found]
+        if agree(undone, exercise.packaged):
             return kind, cause
     return next(((m.kind, m.cause) for m in MISTAKES[number] if agree(found, m.function)), None)
 

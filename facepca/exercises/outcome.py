@@ -6,7 +6,7 @@ from facepca.exercises.catalog import EXERCISES
 from facepca.exercises.workbook import Workbook
 from facepca.faces import FaceSet
 from facepca.matching import Matches
-from facepca.report import charts, pictures, words
+from facepca.report import charts, figures, pictures, words
 from facepca.report.blocks import Block, figure, paragraphs, table
 from facepca.scores import Scores
 
@@ -42,13 +42,11 @@ def against_package(
     Only the package's row names a distance, since a student may have changed it in the cells.
     """
     own = f"The cells above, with {len(EXERCISES) - len(workbook.stand_ins)} of your functions"
-    both = {own: ours, f"The package, with the {_distance(matches)}": matches}
-    rows = [[name, words.out_of(one), words.accuracy_cell(one)] for name, one in both.items()]
-    caption = f"Rank-1 accuracy with K = {k}, over its 95% interval."
+    both = {own: ours, f"The package, with {words.matched_by(matches.metric)}": matches}
     line = charts.Line(range(1, len(curve) + 1), curve)
     chart = charts.lines({"": line}, "Rank", charts.percent("Identification rate"))
     return paragraphs(
-        table(caption, ["Code", "Correct", "Accuracy"], rows),
+        figures.rates(f"Rank-1 accuracy with K = {k}.", both, "Code", "Correct", "Accuracy"),
         figure("The cumulative match curve of the cells above.", chart),
     )
 
@@ -78,13 +76,9 @@ def finding(workbook: Workbook, ours: Scores, matches: Matches) -> str:
     else:
         which = "exercises" if len(left) > 1 else "exercise"
         who = f"With the package standing in for {which} {words.listing(left)}, your code"
-    beside = f"; the package's {_distance(matches)} gives {matches.hits:,}"
+    beside = f"; the package's {words.METRICS[str(matches.metric)]} distance gives {matches.hits:,}"
     return (
         f"{workbook.solved} of {total} exercises solved. {who} identifies {ours.hits:,} of "
         f"{count(ours.total, 'test image')} of {matches.test.origin.name}"
         f"{'' if ours.hits == matches.hits else beside}."
     )
-
-
-def _distance(matches: Matches) -> str:
-    return f"{words.METRICS[str(matches.metric)]} distance"

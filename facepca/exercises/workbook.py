@@ -121,9 +121,7 @@ class Workbook:
             raise Mistake("not_finite", "Some values are infinite or NaN.")
         # The next function was checked on real double precision, whatever this one returns.
         parts = [a if a.dtype.kind == "U" else a.real.astype(float) for a in answer]
-        return (
-            tuple(parts) if len(parts) > 1 else parts[0] if parts[0].ndim else answer[0].real.item()
-        )
+        return tuple(parts) if parts[1:] else parts[0] if parts[0].ndim else answer[0].real.item()
 
     def _feedback(self, number: int) -> Block:
         exercise, attempt, drawn = EXERCISES[number], self.attempts[number], {}
@@ -140,11 +138,7 @@ class Workbook:
             for title, answer in drawn.items()
             if exercise.draw and not isinstance(answer, Mistake) and answer[0].size
         ]
-        return pictures.card(
-            colour,
-            html(
-                "<div>{} {}</div>", strong(f"Exercise {number} {verdict}."), attempt.mistake or text
-            ),
-            "" if attempt.state is State.SOLVED else f"{given} {_STAND_IN}",
-            pictures.cards(shown, columns=2),
-        )
+        heading = strong(f"Exercise {number} {verdict}.")
+        said = html("<div>{} {}</div>", heading, attempt.mistake or text)
+        advice = "" if attempt.state is State.SOLVED else f"{given} {_STAND_IN}"
+        return pictures.card(colour, said, advice, pictures.cards(shown, columns=2))

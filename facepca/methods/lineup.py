@@ -1,8 +1,8 @@
 """The methods of a comparison: built-in names, objects in a user's file, or objects themselves."""
 
-import importlib.util
 import os
 import re
+import runpy
 import sys
 import traceback
 from collections.abc import Callable, Mapping
@@ -135,24 +135,21 @@ def _imported(text: str) -> tuple[str, Any]:
     if not path.lower().endswith(".py"):
         raise InputError(f"Say which object to use, as in {PurePath(text).name}:pipeline.")
     file = Path(path).expanduser().absolute()
-    spec = importlib.util.spec_from_file_location(f"_facepca_{file.stem}", file)
-    if not (file.is_file() and spec and spec.loader):
+    if not file.is_file():
         raise InputError(f"There is no file {file.name}, for the method {file.name}:{attribute}.")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     sys.path.append(str(file.parent))  # as for a script, its neighbours can be imported
     try:
-        # From the source: a cached copy would hide an edit made within the same second.
-        exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
+        names = runpy.run_path(str(file), run_name=f"_facepca_{file.stem}")
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f" at line {frame.lineno}" for frame in frames if frame.filename == str(file)]
         raise InputError(
             f"{file.name} could not be imported{''.join(lines[-1:])}. {in_words(error)}"
         ) from error
-    if attribute not in vars(module):
-        objects = [k for k, x in vars(module).items() if hasattr(x, "fit") and not callable(x)]
+    if attribute not in names:
+        objects = [k for k, x in names.items() if hasattr(x, "fit") and not callable(x)]
         raise unknown(f"object in {file.name},", attribute, objects)
-    return f"{file.name}:{attribute}", vars(module)[attribute]
+    return f"{file.name}:{attribute}", names[attribute]
 
 
 def in_words(error: BaseException) -> str:

@@ -52,8 +52,7 @@ class ProbabilisticPCA(Space):
         self.n_components_ = k = min(whole("n_components", self.n_components), spectrum.rank // 2)
         self.components_ = spectrum.eigenfaces(slice(k))
         self.variances_ = spectrum.eigenvalues[:k]
-        self.left_out_ = (self.pixels or rows.shape[1]) - k
-        self.noise_variance_ = spectrum.eigenvalues[k:].sum() / self.left_out_
+        self.noise_variance_ = spectrum.eigenvalues[k:].sum() / ((self.pixels or len(rows.T)) - k)
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -64,13 +63,6 @@ class ProbabilisticPCA(Space):
         deviations -= (deviations @ self.components_.T * shrink) @ self.components_
         deviations /= noise
         return deviations
-
-    def score_samples(self, X: ArrayLike) -> Floats:
-        """The log-likelihood of each image."""
-        whitened, eigenvalues = self.transform(X), self.variances_
-        log_volume = np.log(2 * np.pi * eigenvalues).sum()
-        log_volume += self.left_out_ * np.log(2 * np.pi * self.noise_variance_)
-        return -(np.vecdot(whitened, whitened) + log_volume) / 2
 
 
 def _spectrum(variation: Floats) -> Spectrum | None:

@@ -104,7 +104,7 @@ class RecommendedSpace(DescribedSpace):
             vectors[run, size:] = self.detail_ * described["detail"][run]
         if not self.patterns_:
             return vectors
-        patterns = textures.histograms(described["face"]).reshape(len(vectors), -1)
+        patterns: Any = textures.histograms(described["face"]).reshape(len(vectors), -1)
         return np.hstack([vectors, self.patterns_ * unit_rows(patterns)])
 
     def _describe_new(self, images: Pixels) -> NDArray[Any]:
@@ -113,9 +113,8 @@ class RecommendedSpace(DescribedSpace):
     def _describe(self, images: Pixels, altered: bool = True) -> NDArray[Any]:
         """Records of `views`, the Gabor features of each augmentation, `detail` and `face`."""
         small = to_working_size(images)
-        views = np.stack(
-            [*map(gabor_features, augmentations(small) if altered else [small])], axis=1
-        )
+        versions = augmentations(small) if altered else [small]
+        views = np.stack([gabor_features(version) for version in versions], axis=1)
         even = textures.normalize_light(faces := with_area(images, textures.WORKING_AREA))
         detail = unit_rows(even[:, ::2, ::2].reshape(len(images), -1).astype(np.float64))
         fields = [("views", "f4", views.shape[1:]), ("detail", "f4", detail.shape[1:])]

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from facepca._images import checked_images, resized
 from facepca._types import Floats, Singles
-from facepca.matching import check_metric, distances_between
+from facepca.matching import Coefficients, check_metric
 from facepca.methods.recognizer import Recognizer, labels_for
 
 _SIDE = 64  # faces are measured at this size, and the lengths below are in its pixels
@@ -86,10 +86,6 @@ class ViewRecognizer(Recognizer):
         distances = np.empty((len(self.subjects_), len(images)))
         for view in set(views.tolist()):
             space, chosen = self.spaces_[view], views == view
-            distances[:, chosen] = distances_between(
-                self.gallery_[view],
-                space.transform(images[chosen]),
-                self.metric,
-                space.eigenvalues_,
-            )
+            known, new = self.gallery_[view], space.transform(images[chosen])
+            distances[:, chosen] = Coefficients.within(space, known, new, self.metric)()
         return distances

@@ -146,15 +146,13 @@ def trials(recognizer: Any, images: Pixels, people: Positions) -> tuple[Callable
 
     `studies.match_each` cannot serve: it refuses a split in which every test image is a stranger's.
     """
-    if type(recognizer) is not Recognizer or not isinstance(
-        space := recognizer.space, DescribedSpace
-    ):
-        return (
-            partial(clone(recognizer).fit, images, people),
-            lambda rest, tried: (
-                clone(recognizer).fit(images[rest], people[rest]).distances(images[tried])
-            ),
-        )
+    space = recognizer.space if type(recognizer) is Recognizer else None
+
+    def plainly(rest: Positions, tried: Positions) -> Floats:
+        return clone(recognizer).fit(images[rest], people[rest]).distances(images[tried])
+
+    if not isinstance(space, DescribedSpace):
+        return partial(clone(recognizer).fit, images, people), plainly
     described = space.describe(images)
 
     def measure(rest: Positions, tried: Positions) -> Floats:

@@ -227,9 +227,8 @@ class Register:
         """Each face's distances, and its lead."""
         distances, found = self.recognizer.distances(faces), np.zeros(len(faces))
         if self.stand_ins:
-            found = leads(
-                nearest_per_subject(distances, self.recognizer.subjects_), len(self.people)
-            )
+            by_person = nearest_per_subject(distances, self.recognizer.subjects_)
+            found = leads(by_person, len(self.people))
         return zip(distances.T, found.tolist(), strict=True)
 
     def _answer(self, cut: Cut, distances: Floats, lead: float) -> Answer:

@@ -52,9 +52,8 @@ def save(recognizer: Any, path: str | os.PathLike[str]) -> None:
             "make_recognizer(name).fit(images, subjects), fitted Eigenfaces, or a Register."
         )
     header = json.dumps({"format": FORMAT, "model": _encoded(recognizer, arrays, _classes())})
-    with zipfile.ZipFile(
-        content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
-    ) as archive:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_HEADER, header)
         for number, array in enumerate(arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
@@ -173,10 +172,8 @@ def _encoded(value: Any, arrays: list[NDArray[Any]], classes: dict[str, Any]) ->
         return {"dict": [each(pair) for pair in value.items()]}
     elif classes.get(kind.__name__) is kind:
         state = value._asdict() if hasattr(value, "_asdict") else vars(value)
-        return {
-            "class": kind.__name__,
-            "state": dict(zip(state, each(state.values()), strict=True)),
-        }
+        stored = {name: _encoded(part, arrays, classes) for name, part in state.items()}
+        return {"class": kind.__name__, "state": stored}
     raise InputError(
         f"This recognizer cannot be saved: it holds a {kind.__name__}, which is no part of a "
         "built-in recognizer. Keep your own methods with pickle or skops."

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from itertools import product
+from itertools import product, repeat
 
 import numpy as np
 
@@ -46,9 +46,7 @@ def find_shots(faces: FaceSet) -> Positions:
             rivals = np.flatnonzero(likeness >= min(_ALIKE, likeness.max()))
             gaps = np.abs(earlier[rivals] - own).max(axis=1)
             near = (gaps <= _AT_MOST) & (likeness[rivals] >= _ALIKE)
-            pairs += [
-                (g, group[r], group[place]) for g, r in zip(gaps[near], rivals[near], strict=True)
-            ]
+            pairs += zip(gaps[near], group[rivals[near]], repeat(group[place]))
             nearest += [] if mirrored else np.sort(gaps[~near])[:1].tolist()
 
     # Pairs that fill the doubtful range, as a fixed camera gives, leave only the sure bound.

@@ -47,9 +47,7 @@ def _yale_b(faces: FaceSet) -> _Plan | None:
     frontal = subsets == "1"
     if not all("yaleB" in name for name in faces.names) or frontal.all() or not frontal.any():
         return None
-    how = (
-        "Extended Yale B's: subset 1, lit from the front, trains and enrols; the others are tested"
-    )
+    how = "Extended Yale B's: subset 1, lit from the front, is known, and the others are tested"
     return _Plan("yale_b", how, Roles.where((frontal, frontal, ~frontal)))
 
 
@@ -70,9 +68,8 @@ def _random(faces: FaceSet, seed: int) -> _Plan:
     for group in shots_by_subject(faces):
         shots = rng.permutation(group)
         test, rest = np.split(shots, [max(1, round(len(shots) / 5)) if len(shots) > 1 else 0])
-        parts.append(
-            (*(np.split(rest, [len(rest) // 2]) if len(shots) >= 5 else (rest, rest)), test)
-        )
+        train, gallery = np.split(rest, [len(rest) // 2]) if len(shots) >= 5 else (rest, rest)
+        parts.append((train, gallery, test))
     how = (
         f"random, with seed {seed}: a fifth of each subject's images are tested, and the rest go "
         "half to training and half to the gallery, or to both where a subject has under five"
@@ -118,9 +115,7 @@ def _plan(faces: FaceSet, protocol: Any, seed: int) -> _Plan:
     if protocol == "random":
         return _random(faces, seed)
     if (each := training_size(protocol)) is not None:
-        share = (
-            count(each, "image") if isinstance(each, int) else f"{100 * each:.4g}% of the images"
-        )
+        share = f"{100 * each:.4g}% of the images" if each < 1 else count(int(each), "image")
         how = (
             f"random, with seed {seed}: {share} of each subject for both training and the gallery, "
             "and the others for the test"
@@ -150,13 +145,9 @@ def _overruled(faces: FaceSet, plan: _Plan, selectors: Selectors) -> Split:
     # A random split has nothing worth keeping, so there a role takes all that it may have.
     usual = Roles(everything, everything, everything) if given and plan.at_random else plan.roles
     known = [chosen[role] for role in ("train", "gallery") if role in chosen]
-    train, gallery = (
-        chosen.get(
-            role,
-            known[0] if known and plan.at_random else np.setdiff1d(own, chosen.get("test", [])),
-        )
-        for role, own in (("train", usual.train), ("gallery", usual.gallery))
-    )
+    free = (np.setdiff1d(own, chosen.get("test", [])) for own in usual[:2])
+    rest = [known[0]] * 2 if known and plan.at_random else list(free)
+    train, gallery = chosen.get("train", rest[0]), chosen.get("gallery", rest[1])
     # One that is left with nothing shares the other's images; and the test, whatever remains.
     train, gallery = train if len(train) else gallery, gallery if len(gallery) else train
     free = (np.setdiff1d(own, np.append(train, gallery)) for own in (usual.test, everything))

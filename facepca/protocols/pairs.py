@@ -97,9 +97,7 @@ def draw_pairs(faces: FaceSet, seed: int = 0) -> Pairs:
         first, second = np.triu_indices(len(images), 1)
         same = persons[first] == persons[second]
         for kind in (same, ~same):
-            chosen = rng.choice(
-                np.flatnonzero(kind), min(MOST_PAIRS, same.sum(), (~same).sum()), False
-            )
+            chosen = rng.choice(np.flatnonzero(kind), min(MOST_PAIRS, *np.bincount(same)), False)
             rows += [(fold + 1, images[first[n]], images[second[n]]) for n in np.sort(chosen)]
     return Pairs.of(faces, rows)
 
@@ -177,9 +175,7 @@ def _lines(file: Path) -> tuple[list[tuple[int, str]], int]:
 def _pair(line: str, people: Collection[str], places: Mapping[Any, int], where: str) -> _Pair:
     """Tabs or commas say where a name ends. Without them, the names in the set decide."""
     separator = next((mark for mark in "\t;," if mark in line), " ")
-    fields = [
-        cell.strip() for cell in next(csv.reader([line], delimiter=separator)) if cell.strip()
-    ]
+    fields = [*filter(None, map(str.strip, next(csv.reader([line], delimiter=separator))))]
     if len(fields) in (2, 3) and all(re.search(IMAGE_SUFFIXES, path) for path in fields[:2]):
         # The set's own labels say whether it is one person, so the line's last field is not needed.
         parts = [path.replace("\\", "/").split("/") for path in fields[:2]]

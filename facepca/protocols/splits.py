@@ -138,9 +138,7 @@ def roles_in(faces: FaceSet, splits: Any) -> list[Roles]:
         if isinstance(split, Split) and np.isin(split.used.names, faces.names).all():
             split = Roles.where(np.isin(faces.names, part.names) for part in split)
         parts = [np.asarray(part) for part in split] if isinstance(split, tuple | list) else []
-        if len(parts) != 3 or any(
-            p.dtype.kind not in "iu" or (p >= len(faces)).any() for p in parts
-        ):
+        if [p.dtype.kind in "iu" and np.all(p < len(faces)) for p in parts] != [True] * 3:
             raise InputError(
                 "A split must come from these faces, or be three arrays of indices into them: "
                 "training, gallery and test."

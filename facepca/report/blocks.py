@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from IPython.display import display
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from facepca.report import export
 from facepca.report.export import Asset, Cell
@@ -25,16 +25,6 @@ class Block(Markup):
 
     def _ipython_display_(self) -> None:
         show(self)
-
-
-class Number(str):
-    """A figure as text that knows its numbers, by the ends of their columns' names in a CSV."""
-
-    numbers: Mapping[str, float] | None
-
-    def __new__(cls, text: str, numbers: Mapping[str, float] | None = None) -> "Number":
-        (made := super().__new__(cls, text)).numbers = numbers
-        return made
 
 
 def html(template: str, *parts: Any, assets: Iterable[Asset] = ()) -> Block:
@@ -98,13 +88,8 @@ def table(
         each = (word if n < words else f'{number} class="fp-number"' for n in range(len(cells)))
         return html("<tr>" + "".join(f"{start}>{{}}</{tag}>" for start in each) + "</tr>", *cells)
 
-    rows = [
-        [Number(f"{c:,}", {"": int(c)}) if isinstance(c, Integral) else c for c in row]
-        for row in rows
-    ]
-    plain = [
-        [Cell(_text(c), getattr(c, "numbers", None)) for c in cells] for cells in (header, *rows)
-    ]
+    rows = [[Cell(f"{c:,}", {"": c}) if isinstance(c, Integral) else c for c in r] for r in rows]
+    plain = [[Cell(_text(c), getattr(c, "numbers", None)) for c in row] for row in (header, *rows)]
     return html(
         '<div class="fp-table"><p class="fp-caption">{}</p><div class="fp-scroll" tabindex="0">'
         "<table><thead>{}</thead><tbody>{}</tbody></table></div></div>",
@@ -127,9 +112,7 @@ def strong(text: str) -> Block:
 
 
 def _text(cell: object) -> str:
-    return getattr(cell, "text", None) or (
-        cell.striptags() if isinstance(cell, Markup) else str(cell)
-    )
+    return getattr(cell, "text", None) or escape(cell).striptags()
 
 
 @cache

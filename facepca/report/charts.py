@@ -1,5 +1,6 @@
 """Charts in one colour-blind-safe look. Each returns HTML to put in a `figure`."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 from scipy.special import ndtr, ndtri
@@ -31,6 +32,8 @@ _STYLE: Any = {
     "font.size": 11.5,
     "legend.fontsize": 10.5,
     "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.4,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -289,25 +292,18 @@ def _dress(axes: Axes, name: str, given: Axis) -> None:
         getattr(axes, f"set_{name}scale")("function", functions=deviates)
         axes.set(**{f"{name}ticks": [0.001, 0.01, 0.05, 0.2, 0.5], f"{name}lim": (0.001, 0.7)})
     write = _STYLES.get(given.style, given.style.format)
-    axis.set_major_formatter(
-        FuncFormatter(lambda v, _: write(round(v, 12) + 0.0).replace("-", "−"))
-    )
+    axis.set_major_formatter(lambda v, _: write(round(v, 12) + 0.0).replace("-", "−"))
     axis.set_label_text(given.title)
 
 
 def _add_legend(axes: Axes) -> None:
     """Above the axes, where it can hide no data."""
     # matplotlib would skip any label that starts with an underscore, as its own ones do.
-    named = [(a, str(a.get_label() or "_child")) for a in (*axes.patches, *axes.lines)]
-    handles = [artist for artist, label in named if not label.startswith("_child")]
-    labels = [label for _, label in named if not label.startswith("_child")]
-    columns = max(1, min(len(labels), 54 // (max(map(len, labels), default=1) + 4)))
-    axes.figure.legend(
-        handles,
-        [f" {label}" for label in labels],
-        loc="outside upper center",
-        ncols=columns,
-        columnspacing=1.2,
-        handlelength=1.7,
-        handletextpad=0.4,
-    )
+    handles = [
+        a
+        for a in (*axes.patches, *axes.lines)
+        if not re.match("_child|(None)?$", str(a.get_label()))
+    ]
+    labels = [f" {artist.get_label()}" for artist in handles]
+    columns = max(1, min(len(labels), 54 // (max(map(len, labels), default=1) + 3)))
+    axes.figure.legend(handles, labels, loc="outside upper center", ncols=columns)

@@ -21,9 +21,14 @@ class Asset(NamedTuple):
     uri: str | None = None  # as the page shows it
 
 
-class Cell(NamedTuple):
-    text: str
-    numbers: Mapping[str, float] | None = None  # by the end of their columns' names
+class Cell(str):
+    """Text that knows its numbers, by the ends of their columns' names in a CSV."""
+
+    numbers: Mapping[str, float] | None
+
+    def __new__(cls, text: str, numbers: Mapping[str, Any] | None = None) -> "Cell":
+        (made := super().__new__(cls, text)).numbers = numbers
+        return made
 
 
 def save(assets: Iterable[Asset]) -> None:
@@ -37,9 +42,7 @@ def save(assets: Iterable[Asset]) -> None:
         elif kind == "table":
             stem, (rows, words) = f"table-{_numbers[kind]}", content
             Path(folder, f"{stem}.csv").write_bytes(as_csv(_in_columns(rows)).encode())
-            Path(folder, f"{stem}.tex").write_bytes(
-                as_latex(title, [[c.text for c in row] for row in rows], words).encode()
-            )
+            Path(folder, f"{stem}.tex").write_bytes(as_latex(title, rows, words).encode())
         else:
             words = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:60].strip("-")
             stem = f"figure-{_numbers['figure']}-{_numbers[kind]}-{words}".strip("-")
@@ -54,11 +57,9 @@ def _in_columns(table: Sequence[Sequence[Cell]]) -> list[list[Any]]:
     columns: list[list[Any]] = []
     for header, *cells in zip_longest(*table, fillvalue=Cell("")):
         words = "note" if any(cell.numbers for cell in cells) else ""
-        each: list[Any] = [
-            c.numbers or ({words: c.text} if c.text.strip("–") else {}) for c in cells
-        ]
+        each: list[Any] = [c.numbers or ({words: str(c)} if c.strip("–") else {}) for c in cells]
         for end in dict.fromkeys(end for own in each for end in own) or [""]:
-            columns.append([f"{header.text} {end}".strip(), *(own.get(end) for own in each)])
+            columns.append([f"{header} {end}".strip(), *(own.get(end) for own in each)])
     return list(map(list, zip(*columns, strict=True)))
 
 

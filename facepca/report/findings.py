@@ -42,9 +42,7 @@ def course(matches: Mapping[int, Matches], name: str = "") -> str:
     at = {k: f"{words.percent(m.accuracy)} at K = {k}" for k, m in matches.items()}
     best, worst = max(hits, key=hits.__getitem__), min(hits, key=hits.__getitem__)
     if hits[best] == hits[worst]:
-        text = (
-            f"is {words.percent(matches[last].accuracy)} at every K tried ({words.listing(hits)})"
-        )
+        text = f"is {words.percent(matches[last].accuracy)} at every K tried"
     else:
         text = f"goes from {at[first]} to {at[last]}"
         for word, k in (("highest", best), ("lowest", worst)):

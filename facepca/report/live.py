@@ -4,7 +4,7 @@ import base64
 import io
 import json
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,12 @@ import ipywidgets
 import numpy as np
 from IPython.display import display
 from markupsafe import Markup
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from facepca._types import Floats
 from facepca.photos.reading import Photo, read_photo
 from facepca.report import pictures, words
-from facepca.report.blocks import Block, block, figure, html, paragraphs, show
+from facepca.report.blocks import Block, block, figure, html, paragraphs, show, titled
 from facepca.sources.listing import File
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -36,7 +36,7 @@ _TOO_LARGE = (
     "Save it as a JPEG or a PNG, and choose it again"
 )
 _BINS = 60
-_WIDTH, _FLOORS, _BAR = 600, (118, 240), 90  # the chart of claims, in pixels
+_WIDTH, _HEIGHT = 600, 100  # of a histogram of claims, in pixels
 
 
 def slider(label: str, low: float, high: float, value: float | None = None) -> Any:
@@ -123,37 +123,23 @@ def claims(genuine: Floats, impostor: Floats, threshold: float, farthest: float)
 
     Matplotlib is too slow for a slider.
     """
-    picture = _axes(farthest).copy()
-    pen, step = ImageDraw.Draw(picture), _WIDTH / _BINS
-    ends = np.linspace(0, farthest, _BINS + 1)[1:]
+    ends, step, parts = np.linspace(0, farthest, _BINS + 1)[1:], _WIDTH / _BINS, []
     cut = min(threshold / farthest * _WIDTH, _WIDTH - 1)
-    for distances, floor in zip((genuine, impostor), _FLOORS, strict=True):
+    for kind, distances in {"Genuine": genuine, "Impostor": impostor}.items():
         # Counted claim by claim, since the threshold may divide a bin.
         within = np.searchsorted(distances, [*ends, threshold], "right")
         counts = np.diff(within[:-1], prepend=0)
         accepted = np.diff(np.minimum(within[:-1], within[-1]), prepend=0)
-        errors = counts - accepted if floor == _FLOORS[0] else accepted
+        errors = counts - accepted if kind == "Genuine" else accepted
+        pen = ImageDraw.Draw(picture := Image.new("P", (_WIDTH, _HEIGHT), "#f3f4f6"))
         for heap, colour in ((counts, pictures.BLUE), (errors, pictures.ORANGE)):
-            tops = (floor - 1 - _BAR * heap / max(counts.max(), 1)).tolist()
+            tops = (_HEIGHT - 1) * (1 - heap / max(counts.max(), 1))
             for n in np.flatnonzero(heap).tolist():
-                pen.rectangle((n * step, tops[n], (n + 1) * step - 2, floor), colour)
-        pen.line((cut, floor - _BAR - 4, cut, floor + 4), "black", 3)
-    chart = pictures.tag(picture, "Genuine and impostor distances", lossless=True)
-    return html('<div class="fp-chart" style="max-width:34em">{}</div>', chart)
-
-
-@lru_cache(maxsize=1)
-def _axes(farthest: float) -> Image.Image:
-    picture = Image.new("RGB", (_WIDTH, _FLOORS[1] + 52), "white")
-    pen = ImageDraw.Draw(picture)
-    write = partial(pen.text, fill="black", font=ImageFont.load_default(18))
-    for floor, kind in zip(_FLOORS, ("genuine", "impostor"), strict=True):
-        pen.line((0, floor, _WIDTH, floor), "grey")
-        write((2, floor - _BAR - 6), f"Number of {kind} claims", anchor="ld")
-    for share, anchor in ((0, "la"), (0.5, "ma"), (1, "ra")):
-        write((share * _WIDTH, _FLOORS[1] + 5), words.number(share * farthest), anchor=anchor)
-    write((_WIDTH / 2, _FLOORS[1] + 28), "Distance", anchor="ma")
-    return picture.quantize(16)  # a palette is several times quicker to encode
+                pen.rectangle((n * step, tops[n], (n + 1) * step - 2, _HEIGHT), colour)
+        pen.line((cut, 0, cut, _HEIGHT), "black", 3)
+        title = f"{kind} claims, by distance from 0 to {words.number(farthest)}"
+        parts.append(titled(title, pictures.tag(picture, title, lossless=True)))
+    return html('<div class="fp-chart" style="max-width:34em">{}{}</div>', *parts)
 
 
 def _written(value: object) -> str:

@@ -20,17 +20,14 @@ INJECTED = "# Parameters\n"  # how papermill starts the cell of given values
 
 # A name has one meaning in all notebooks. The example gives its type, where a default may be None.
 _EXAMPLES: dict[str, Any] = {
-    **dict.fromkeys(
-        ("include", "pattern", "size", "shape", "labels", "standardize", "hold_out", "group_by"),
-        None,
-    ),
+    **dict.fromkeys((*LOADING, "standardize", "hold_out", "group_by"), None),
     **dict.fromkeys(("train", "gallery", "test", "known", "protocol", "metric"), None),
     **dict.fromkeys(("second_train", "second_gallery", "second_test", "target"), None),
     **dict.fromkeys(("method", "baseline", *PATHS), None),
     **dict.fromkeys(("n_components", "repeats", "seed", "max_rank", "false_accept_rate"), 1),
-    "pca_components": 1,
-    **dict.fromkeys(("train_per_subject", "train_subjects", "n_shown", "min_images"), 1),
+    **dict.fromkeys(("train_per_subject", "train_subjects", "min_images"), 1),
     **dict.fromkeys(("component_counts", "training_sizes"), (1,)),
+    **dict.fromkeys(("pca_components", "n_shown"), 1),
     **dict.fromkeys(("same_gallery_sizes", "other_gallery_sizes"), (1,)),
     **dict.fromkeys(("methods", *FILES), ("",)),
     **dict.fromkeys(("crop", "colour"), False),
@@ -98,10 +95,8 @@ def unread(cells: Sequence[str], names: Collection[str]) -> list[str]:
     shared = [len(declared(cell).keys() & set(names)) for cell in cells]
     start = max(range(len(cells)), key=lambda place: (shared[place], place), default=0)
     own = [cell for cell in cells[start:] if not cell.startswith(INJECTED)] or [""]
-    pending, ignored = (
-        declared(own[0]).keys() - _EXAMPLES.keys() - names_in(own[0], ast.Load),
-        set(),
-    )
+    pending = declared(own[0]).keys() - _EXAMPLES.keys() - names_in(own[0], ast.Load)
+    ignored = set()
     for statement in (one for cell in own[1:] for one in _statements(cell)):
         pending -= names_in(statement, ast.Load)
         ignored |= pending & names_in(statement, ast.Store)
@@ -110,9 +105,8 @@ def unread(cells: Sequence[str], names: Collection[str]) -> list[str]:
 
 def names_in(code: str | ast.stmt, use: type[ast.expr_context]) -> set[str]:
     """The names that a cell or a statement reads (`ast.Load`) or sets (`ast.Store`)."""
-    nodes = (
-        n for one in (_statements(code) if isinstance(code, str) else [code]) for n in ast.walk(one)
-    )
+    statements = _statements(code) if isinstance(code, str) else [code]
+    nodes = (node for statement in statements for node in ast.walk(statement))
     return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, use)}
 
 

@@ -72,10 +72,7 @@ def faces(
         if isinstance(image, Image.Image):
             shown = whole = image
         else:
-            shown, whole = (
-                picture_of(image, signed, side),
-                picture_of(image, signed, max(image.shape)),
-            )
+            shown, whole = (picture_of(image, signed, most) for most in (side, max(image.shape)))
         alt, text = ", ".join(lines), joined(html("<div>{}</div>", line) for line in lines)
         picture = tag(shown, alt, asset=Asset("picture", alt, whole))
         cells.append(html('<div style="{}">{}{}</div>', style, picture, text))
@@ -95,10 +92,8 @@ def average_and_basis(
 ) -> Block:
     """A row of any examples, the average face and its first eigenfaces."""
     shown = [*map(picture_of, examples), picture_of(average, standardized)]
-    labels = ["example"] * len(examples) + [
-        "average",
-        *(f"no. {n + 1}" for n in range(len(vectors))),
-    ]
+    labels = ["example"] * len(examples) + ["average"]
+    labels += [f"no. {n + 1}" for n in range(len(vectors))]
     row = [*shown, *vectors.reshape(-1, *average.shape)]
     return faces(row, labels, signed=True, columns=max(5, len(row)))
 

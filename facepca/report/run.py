@@ -10,6 +10,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle, display
 from markupsafe import Markup
 
+import facepca
 from facepca.base import InputError, check_rate, whole
 from facepca.faces import FaceSet, ImageSet
 from facepca.protocols.splits import Split
@@ -49,9 +50,7 @@ class Run:
         self._results: dict[str, Any] = {}
         self._conclusion: dict[str, Any] = {}
         self._top = DisplayHandle()
-        self._top.display(
-            _finding("The finding appears here once the last cell has run."), **_FINDING
-        )
+        self._top.display(_finding("The finding appears here after the last cell."), **_FINDING)
         if shell := get_ipython():
             listeners = shell.events.callbacks["post_run_cell"]
             listeners[:] = [f for f in listeners if type(getattr(f, "__self__", None)) is not Run]
@@ -61,6 +60,13 @@ class Run:
             self._used[name] = namespace[name] = parameters.coerce(name, namespace[name])
         whole("seed", self._used.get("seed", 0), 0)
         check_rate(self._used.get("false_accept_rate", 0.01))
+
+    def load_faces(self) -> FaceSet:
+        """`facepca.load_faces` with the notebook's loading parameters, and then `describe`."""
+        given = {name: self._namespace[name] for name in parameters.LOADING if name in self._used}
+        self._used |= given
+        self.describe(faces := facepca.load_faces(given.pop("data", None), **given))
+        return faces
 
     def describe(self, faces: FaceSet | ImageSet) -> None:
         """Say what the loader understood, and note the data for the record."""

@@ -16,7 +16,7 @@ from facepca.methods.lineup import Lineup, in_words
 from facepca.protocols.splits import Roles, Split, by_label
 from facepca.report import charts, figures, words
 from facepca.report.blocks import Block, figure, over, paragraphs, table
-from facepca.scores import Interval, Scores, scores
+from facepca.scores import Scores, scores
 from facepca.sources.progress import progress
 from facepca.studies.statistics import Comparison, compare_all
 
@@ -47,19 +47,20 @@ class Scoreboard:
     tests: dict[Any, Results] = field(default_factory=dict)
     refused: dict[str, str] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)  # a split, in the last `evaluate`
-    _fitted: dict[str, Any] = field(default_factory=dict)  # by method, each with its gallery
+    _fitted: Any = None  # the recognizers by name, and their gallery
 
-    def each(self, work: Callable[[str, Method], Any], required: bool = False) -> dict[str, Any]:
-        """What `work` gives for each method that can do it. If `required`, some method must."""
+    def each(self, work: Callable[[str, Method], Any], among: Any = None) -> dict[str, Any]:
+        """What `work` gives for each method that can do it; or for each of those named."""
         found = {}
-        for name, method in progress(self.lineup.rivals.items(), "Comparing methods"):
+        for name in progress(self.lineup.rivals if among is None else among, "Comparing methods"):
+            method = self.lineup.rivals[name]
             try:
                 found[name] = work(name, method)
             except Exception as error:
                 if method.built_in and not isinstance(error, InputError):
                     raise  # a fault of ours
                 self.refused.setdefault(name, in_words(error))
-        return self._checked(found) if required else found
+        return found
 
     def evaluate(self, faces: FaceSet, splits: Sequence[Roles]) -> Results:
         """Fit every method on each split, and identify its test images."""
@@ -74,22 +75,17 @@ class Scoreboard:
 
     def fit(self, train: FaceSet, gallery: FaceSet) -> None:
         """Fit every method once, for `identify`."""
-        self._fitted = self.each(
-            lambda _, m: (studies.fitted(m.recognizer, train, gallery), gallery)
-        )
+        self._fitted = self.each(lambda _, m: studies.fitted(m.recognizer, train, gallery)), gallery
 
     def identify(self, test: FaceSet) -> Results:
         """What the fitted methods make of these images."""
+        ready, gallery = self._fitted
 
         def run(name: str, _: Method) -> Result:
-            if name not in self._fitted:
-                raise InputError(self.refused[name])
-            ready, gallery = self._fitted[name]
-            return Result.of(
-                (studies.kept(ready), m) for m in studies.retest(ready, gallery, [test])
-            )
+            (matches,) = studies.retest(ready[name], gallery, [test])
+            return Result.of([(studies.kept(ready[name]), matches)])
 
-        return self.each(run)
+        return self.each(run, ready)
 
     def add(self, test: Any, results: Results) -> None:
         """Enter a test, and compare each method with the baseline by Bonferroni's rule."""
@@ -130,13 +126,12 @@ class Scoreboard:
 
     @property
     def _last(self) -> Results:
-        return self._checked(list(self.tests.values())[-1])
+        return self.checked(list(self.tests.values())[-1])
 
-    def _checked(self, results: Results) -> Results:
+    def checked(self, results: dict[str, Any]) -> dict[str, Any]:
+        """The results, unless no method has any."""
         if not results:
-            raise InputError(
-                " ".join(["No method can run.", *dict.fromkeys(self.refused.values())])
-            )
+            raise InputError(f"No method can run. {' '.join(dict.fromkeys(self.refused.values()))}")
         return results
 
     def _title(self, name: str) -> str:
@@ -144,22 +139,19 @@ class Scoreboard:
 
     def reasons(self) -> Block:
         """Why some methods cannot run."""
-        return paragraphs(
-            *(f"Why “{self._title(n)}” cannot run: {s}" for n, s in self.refused.items())
-        )
+        reasons = self.refused.items()
+        return paragraphs(*(f"Why “{self._title(n)}” cannot run: {why}" for n, why in reasons))
 
     def methods(self) -> Block:
         """A table of the methods, with the distance and the K of each."""
-        rows, timed = [], ["Seconds a split"] if self.seconds else []
+        rows, header = [], ["Method", "Distance", "K", "Seconds a split"][: 3 + bool(self.seconds)]
         for name, method in self.lineup.rivals.items():
             ks = words.extent([k for r in self.tests.values() if name in r for k in r[name].kept])
-            took = [
-                words.rounded(self.seconds[name], 2) if name in self.seconds else "–" for _ in timed
-            ]
+            took = words.rounded(self.seconds[name], 2) if name in self.seconds else "–"
             distance = words.METRICS.get(str(method.metric), "its own")
-            rows.append([over(method.title, method.description), distance, ks or "–", *took])
+            rows.append([over(method.title, method.description), distance, ks or "–", took])
         caption = "The methods. K is the number of basis vectors kept, which a small set limits."
-        return table(caption, ["Method", "Distance", "K", *timed], rows, words=2)
+        return table(caption, header, [row[: len(header)] for row in rows], words=2)
 
     def _grid(self, caption: str, cell: Callable[[Result], object], names: Iterable[str]) -> Block:
         rows: list[Any] = [["Method", *map(words.heading, self.tests)]]
@@ -197,16 +189,12 @@ class Scoreboard:
 
     def ranking(self) -> Block:
         """A chart of the last test: the gains, or the accuracies if no gain can be significant."""
-        gains = {self._title(name): r.gain for name, r in self._last.items() if r.gain}
-        bars = {
-            self._title(n): (r.scores.accuracy, r.scores.interval) for n, r in self._last.items()
-        }
+        last = {self._title(name): result for name, result in self._last.items()}
+        gains = {title: r.gain for title, r in last.items() if r.gain}
+        bars: Any = {title: (r.scores.accuracy, r.scores.interval) for title, r in last.items()}
         what, axis = "Rank-1 accuracy", charts.percent("Accuracy")
         if gains and not words.too_few(*gains.values()):
-            bars = {
-                t: (g.difference, Interval(0, 0) if g.agree else g.interval)
-                for t, g in gains.items()
-            }
+            bars = {t: (g.difference, (0, 0) if g.agree else g.interval) for t, g in gains.items()}
             what, axis = f"The gain over “{self._title(self.lineup.baseline)}”", charts.POINTS
         short, key = charts.legible(bars)
         rows = {short[title]: bars[title] for title in sorted(bars, key=lambda t: -bars[t][0])}

@@ -52,9 +52,8 @@ def as_csv(rows: Rows | Sequence[Sequence[Any]]) -> str:
 
 def save_csv(rows: "Rows | Matches", path: str | os.PathLike[str]) -> None:
     """Write rows, or the per-image results of matches."""
-    Path(path).write_bytes(
-        as_csv(rows if isinstance(rows, Sequence) else match_rows(rows)).encode()
-    )
+    text = as_csv(rows if isinstance(rows, Sequence) else match_rows(rows))
+    Path(path).write_bytes(text.encode())
 
 
 def _inert(cell: Any) -> Any:

@@ -2,18 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from facepca._types import Mask
 from facepca.base import count as count
 from facepca.base import some as some
 from facepca.faces import FaceSet
 from facepca.protocols.splits import Roles, Split
-from facepca.report.blocks import Block, Number, over
+from facepca.report.blocks import Block, over
+from facepca.report.export import Cell
 from facepca.scores import Interval, Scores
 from facepca.studies.statistics import Comparison
 
@@ -35,7 +35,7 @@ METRICS = {
 def rounded(value: float, digits: int = 1) -> str:
     """To so many decimals. A half goes away from zero, wherever its binary form happens to lie."""
     exact = Decimal(f"{value:.12g}").quantize(Decimal(10) ** -digits, ROUND_HALF_UP)
-    return Number(f"{exact + 0:,f}".replace("-", "−"), {"": float(exact)})
+    return Cell(f"{exact + 0:,f}".replace("-", "−"), {"": float(exact)})
 
 
 def percent(fraction: float, digits: int = 1) -> str:
@@ -44,7 +44,7 @@ def percent(fraction: float, digits: int = 1) -> str:
         return "–"
     near_an_end = 0 < round(min(fraction, 1 - fraction), 9) <= 0.005 / 10**digits
     text = rounded(100 * fraction, digits + 2 if near_an_end else digits)
-    return Number(f"{text}%", _in_percent(rate=fraction))
+    return Cell(f"{text}%", _in_percent(rate=fraction))
 
 
 def number(value: float) -> str:
@@ -61,7 +61,7 @@ def points(difference: float) -> str:
 
 def span(interval: Sequence[float]) -> str:
     low, high = interval
-    return Number(f"{percent(low)} to {percent(high)}", _in_percent(low=low, high=high))
+    return Cell(f"{percent(low)} to {percent(high)}", _in_percent(low=low, high=high))
 
 
 def point_span(interval: Sequence[float]) -> str:
@@ -69,7 +69,7 @@ def point_span(interval: Sequence[float]) -> str:
 
 
 def p_value(p: float) -> str:
-    return Number("p < 0.001" if p < 0.001 else f"p = {rounded(p, 3 if p < 0.1 else 2)}", {"": p})
+    return Cell("p < 0.001" if p < 0.001 else f"p = {rounded(p, 3 if p < 0.1 else 2)}", {"": p})
 
 
 def listing(items: Iterable[object]) -> str:
@@ -80,7 +80,7 @@ def listing(items: Iterable[object]) -> str:
 
 def out_of(result: Scores) -> str:
     """'71 of 80'."""
-    return Number(f"{result.hits:,} of {result.total:,}", {"": result.hits, "of": result.total})
+    return Cell(f"{result.hits:,} of {result.total:,}", {"": result.hits, "of": result.total})
 
 
 def tally(result: Scores) -> str:
@@ -91,7 +91,7 @@ def tally(result: Scores) -> str:
 def extent(values: Collection[int]) -> str:
     """'50', or '110 to 112' where the values differ; empty if there are none."""
     ends = sorted({min(values), max(values)}) if values else []
-    return Number(" to ".join(map(str, ends)), dict(zip(("", "to"), ends, strict=False)))
+    return Cell(" to ".join(map(str, ends)), dict(zip(("", "to"), ends, strict=False)))
 
 
 def setup(k: int | Collection[int], metric: str | None, standardize: str | None = None) -> str:
@@ -230,7 +230,9 @@ def left_out(split: Split) -> str:
     faces, said = split.faces, []
     if split.unused:
         said.append(f"Not used: {split.unused:,} of the {len(faces):,} images.")
-    said.append(copies(split.test, split.copied))
+    if split.copied.any():
+        copies = f"{count(int(split.copied.sum()), 'test image')}, which leaves {len(split.test):,}"
+        said.append(f"Left out as copies of gallery or training images: {copies}.")
     enrolled = set(split.gallery.people)
     if absent := [who for who in split.used.people if who not in enrolled]:
         apart = int(np.isin(split.test.subjects, absent).sum())
@@ -249,14 +251,4 @@ def cautions(matches: Scores) -> str:
     return (
         "Counted apart, since the gallery has no image of their subject: "
         f"{count(len(apart), 'test image')}, of {some(dict.fromkeys(apart))}."
-    )
-
-
-def copies(tested: Sized, copied: Mask, where: str = "") -> str:
-    """How many test images were left out as copies; empty if none."""
-    if not copied.any():
-        return ""
-    return (
-        f"Left out as copies of gallery or training images{where and ' ' + where}: "
-        f"{count(int(copied.sum()), 'test image')}, which leaves {len(tested):,}."
     )

@@ -70,9 +70,8 @@ def source_of(job: Job) -> Source:
         return Source(data["name"], job.attached["location"] or data["sha256"])
     typed = job.notebook.parameters.get("data")
     path = job.values.get("data") or (typed and typed.default)
-    return Source.at(
-        job.notebook.folder / Path(path).expanduser() if isinstance(path, str) else None
-    )
+    here = job.notebook.folder
+    return Source.at(here / Path(path).expanduser() if isinstance(path, str) else None)
 
 
 def check(folder: Folder, job: Job) -> None:
@@ -87,9 +86,7 @@ def prepared(
 ) -> tuple[dict[str, bytes], dict[str, Any]]:
     """What `folder.write` takes: the reports, the index and each page's links, all checked."""
     entries = {job.notebook.name: _entry(job) for job in reports}
-    listed = dict(
-        sorted((folder.reports | entries).items(), key=lambda e: (catalog.order(e[0]), e[0]))
-    )
+    listed = dict(sorted((folder.reports | entries).items(), key=lambda e: catalog.order(e[0])))
     files = {name: content for own in reports.values() for name, content in own.items()}
     for name in listed:
         if page := files.get(f"{name}.html") or folder.unedited(f"{name}.html"):
@@ -129,7 +126,6 @@ def _entry(job: Job) -> dict[str, Any]:
     usual = shipped.get(job.notebook.name, job.notebook).parameters
     return {
         "title": job.notebook.title,
-        "order": catalog.order(job.notebook.name),
         "finding": attached.get("finding"),
         "picture": attached.get("picture") or _first_picture(job.executed),
         "data": data.get("name"),
@@ -146,7 +142,5 @@ def _entry(job: Job) -> dict[str, Any]:
 
 def _first_picture(executed: Any) -> str | None:
     outputs = (output for cell in executed.cells for output in cell.get("outputs", ()))
-    pictures = (
-        output["data"]["image/png"] for output in outputs if "image/png" in output.get("data", ())
-    )
+    pictures = filter(None, (output.get("data", {}).get("image/png") for output in outputs))
     return next((f"data:image/png;base64,{picture.strip()}" for picture in pictures), None)

@@ -92,17 +92,17 @@ class Notebook:
         return declared(next((cell.source for cell in cells), ""))
 
 
-def order(name: str) -> int:
+def order(name: str) -> tuple[int, str]:
     """A notebook's place in the reading order. Those of the user's own come last."""
     names = [name for names in GROUPS.values() for name in names]
-    return names.index(name) if name in names else len(names)
+    return names.index(name) if name in names else len(names), name
 
 
 @cache
 def shipped() -> list[Notebook]:
     """The notebooks that come with facepca, in reading order."""
     notebooks = map(Notebook.read, _SHIPPED.glob("*.ipynb"))
-    return sorted(notebooks, key=lambda notebook: (order(notebook.name), notebook.name))
+    return sorted(notebooks, key=lambda notebook: order(notebook.name))
 
 
 def choose(wanted: Sequence[str]) -> list[Notebook]:

@@ -30,9 +30,7 @@ def compare(old: Mapping[str, Any], new: Mapping[str, Any]) -> tuple[list[str], 
 
     def differences(was: Any, now: Any, where: str) -> Iterator[str]:
         if isinstance(was, dict) and isinstance(now, dict):
-            ignored = {key for key in later if key not in was} | (
-                _redefined(was) if first else set()
-            )
+            ignored = (set(later) - was.keys()).union(_redefined(was) if first else ())
             for key in [key for key in was | now if key not in ignored]:
                 yield from differences(was.get(key), now.get(key), f"{where}.{key}")
         elif isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
@@ -43,10 +41,8 @@ def compare(old: Mapping[str, Any], new: Mapping[str, Any]) -> tuple[list[str], 
 
     # A copy of the data may have another name.
     was, now = (one["data"] and one["data"] | {"name": None, "credit": None} for one in (old, new))
-    found = [
-        *differences(was, now, "data"),
-        *differences(old["results"], new["results"], "results"),
-    ]
+    found = list(differences(was, now, "data"))
+    found += differences(old["results"], new["results"], "results")
     remarks = [
         f"{package} was {version}, and is now {new['versions'].get(package)}."
         for package, version in old["versions"].items()

@@ -100,9 +100,7 @@ class Folder:
         """Put all the files in place, or none. What else the replaced reports had goes too."""
         make_ignored(self.path)
         ledger = self._ledger()
-        stale = [
-            name for name in self.files_of(reports) if name not in files and self.unedited(name)
-        ]
+        stale = dict.fromkeys(filter(self.unedited, set(self.files_of(reports)) - files.keys()))
         ledger["source"] = ledger["source"] or self.source.location
         ledger["reports"] |= reports
         for name, content in files.items():
@@ -110,9 +108,7 @@ class Folder:
             old = self.path / name
             digests = [_digest(old.read_bytes())] if old.is_file() else []
             ledger["files"][name] = [*digests, _digest(content)]
-        replace_files(
-            self.path, {LEDGER: json.dumps(ledger).encode(), **files} | dict.fromkeys(stale)
-        )
+        replace_files(self.path, {LEDGER: json.dumps(ledger).encode(), **files} | stale)
         for folder in {(self.path / name).parent for name in stale}:
             with suppress(OSError):
                 folder.rmdir()

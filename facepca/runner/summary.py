@@ -98,9 +98,8 @@ def _chart(name: str, scores: Mapping[str, Any]) -> Block:
     rows = {value: (score["accuracy"], score["interval"]) for value, score in scores.items()}
     accuracies, intervals = zip(*rows.values(), strict=True)
     if name != "seed" and len(rows) > 1 and all(map(str.isdecimal, rows)):  # seeds have no order
-        return charts.lines(
-            {"": charts.Line(list(map(int, rows)), accuracies, intervals)}, name, axis
-        )
+        line = charts.Line(list(map(int, rows)), accuracies, intervals)
+        return charts.lines({"": line}, name, axis)
     if len(rows) > _MOST_ROWS:
         return charts.histograms({"runs": accuracies}, axis)
     return charts.intervals(rows, axis)
@@ -118,12 +117,8 @@ def _table(name: str, runs: Mapping[str, Swept]) -> Block:
             return [value, f"Failed: {run.finding}", *("" for _ in varied + headings)]
         text = "report" if headings else run.finding or "report"
         link = html('<a href="{}">{}</a>', quote(f"{run.place}/{run.notebook}.html"), text)
-        return [
-            value,
-            link,
-            *(run.settings[key] for key in varied),
-            *map(_cell, run.scores.values()),
-        ]
+        own = [run.settings[key] for key in varied]
+        return [value, link, *own, *map(_cell, run.scores.values())]
 
     caption = f"Each run{', with ' if shared else ''}{', '.join(shared)}."
     caption += " Each accuracy stands over its 95% interval." if headings else ""

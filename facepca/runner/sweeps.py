@@ -75,16 +75,14 @@ def _jobs(
     # Those without the parameter would only repeat themselves.
     notebooks = [notebook for notebook in notebooks if name in notebook.parameters] or notebooks
     declared, places = notebooks[0].parameters.get(name), dict[Job, str]()
-    for number, value in enumerate(
-        values_in(values, is_number(name, declared and declared.default))
-    ):
+    ranges = is_number(name, declared and declared.default)
+    for number, value in enumerate(values_in(values, ranges)):
         shown = str(without_folders(name, value))
         place = f"{name}-{re.sub(r'[^0-9A-Za-z.]+', '_', shown)[:60].strip('.')}"
         if place.casefold() in map(str.casefold, places.values()):
             place += f"-{number + 1}"
-        for pair in zip(
-            notebooks, catalog.distribute({**given, name: value}, notebooks), strict=True
-        ):
+        own = catalog.distribute({**given, name: value}, notebooks)
+        for pair in zip(notebooks, own, strict=True):
             places[Job(*pair, export, f"with {name} {shown}")] = place
     return places
 

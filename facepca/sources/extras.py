@@ -31,7 +31,8 @@ def opencv() -> Any:
 def cascade_file() -> Path:
     """OpenCV's face cascade: within the module if pip installed it, else among the shared files."""
     cv2 = opencv()
-    shared = [Path(sys.prefix, own, "opencv4/haarcascades") for own in ("share", "Library/etc")]
+    patterns = ("share/opencv[45]/haarcascades", "Library/etc/**/haarcascades")
+    shared = [folder for pattern in patterns for folder in Path(sys.prefix).glob(pattern)]
     folders = [Path(cv2.data.haarcascades), *shared] if hasattr(cv2, "data") else shared
     files = [folder / _CASCADE for folder in folders if (folder / _CASCADE).is_file()]
     if not files or not hasattr(cv2, "CascadeClassifier"):

@@ -41,9 +41,7 @@ def by_digits(names: Sequence[str]) -> dict[str, Fields]:
 
 def by_files(names: Sequence[str], shared: bool = True) -> dict[str, Fields]:
     """A name and a counter in either order, once the text that all names share is ignored."""
-    stems = {
-        name: _COPY.sub("", re.sub(IMAGE_SUFFIXES, "", name.rpartition("/")[2])) for name in names
-    }
+    stems = {n: _COPY.sub("", re.sub(IMAGE_SUFFIXES, "", n.rpartition("/")[2])) for n in names}
     # If few names end in (4), that marks a copy and is no counter.
     if 5 * sum(stem.endswith(")") for stem in stems.values()) <= len(stems):
         stems = {name: re.sub(r"(?<=\d) \(\d\d?\)$", "", stem) for name, stem in stems.items()}

@@ -70,16 +70,12 @@ def align(image: NDArray[Any], landmarks: Sequence[Sequence[float]], size: Size)
     # As complex numbers, a similarity is z → a z + b, and least squares gives a and b.
     ours, theirs = (marks @ [1, 1j] for marks in (anchors(size)[: len(points)], points))
     (a, b), *_ = np.linalg.lstsq(np.column_stack([ours, np.ones(len(ours))]), theirs)
-    to_source = SimilarityTransform(
-        scale=abs(a), rotation=np.angle(a), translation=(b.real, b.imag)
-    )
+    pose = SimilarityTransform(scale=abs(a), rotation=np.angle(a), translation=(b.real, b.imag))
     # Average blocks first where the face shrinks much, or sampling would alias.
-    factor = max(1, round(to_source.scale))
+    factor = max(1, round(pose.scale))
     reduced = np.asarray(Image.fromarray(image).reduce(factor))
-    to_source += SimilarityTransform(scale=1 / factor, translation=[(1 / factor - 1) / 2] * 2)
-    face = warp(
-        reduced, to_source, output_shape=size[::-1], order=3, mode="edge", preserve_range=True
-    )
+    pose += SimilarityTransform(scale=1 / factor, translation=[(1 / factor - 1) / 2] * 2)
+    face = warp(reduced, pose, output_shape=size[::-1], order=3, mode="edge", preserve_range=True)
     return mask((np.rint(face) if image.dtype == np.uint8 else face).astype(image.dtype))
 
 

@@ -8,7 +8,7 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from facepca._selectors import match_glob
+from facepca._selectors import some_fit
 from facepca.base import InputError, some
 from facepca.faces import ImageSet, natural_key
 from facepca.sources import orl
@@ -68,14 +68,8 @@ def listed(source: Any, include: Any, shape: Any, labels: Any = None) -> Iterato
     name, credit = (orl.NAME, orl.CREDIT) if path is None else (source_name(path), None)
     with _opened(path, shape, labels) as listing:
         names = [file.name for file in listing.files]
-        chosen = match_glob("*" if include is None else include, names).tolist()
-        if not any(chosen):
-            raise InputError(
-                f"No image fits include={include!r}. Names look like {some(names, 3)}."
-            )
-        left_out = [
-            (n, "not chosen by include") for n, kept in zip(names, chosen, strict=True) if not kept
-        ]
+        chosen = some_fit("*" if include is None else include, names, "include")
+        left_out = [(name, "not chosen by include") for name in compress(names, ~chosen)]
         yield listing._replace(
             files=list(compress(listing.files, chosen)),
             skipped=listing.skipped + left_out,

@@ -44,26 +44,18 @@ def array_listing(arrays: Mapping[str, Array], path: Path, shape: Any, labels: A
         for own, role in zip(fields.values(), roles, strict=False):
             own["split"] = role
     if images.ndim == 2:
-        images, order = _unflattened(
-            images, size, what, path.suffix.lower() == ".mat", name == "fea"
-        )
+        by_columns = path.suffix.lower() == ".mat"
+        images, order = _unflattened(images, size, what, by_columns, name == "fea")
     elif size and size != images.shape[2:0:-1]:
         raise InputError(
             f"{what} holds images of {images.shape[2]}x{images.shape[1]}; leave out shape."
         )
-    others = [
-        other for other, array in arrays.items() if array.size > 1 and other not in (name, used)
-    ]
-    how = f"The faces are the array {name}{order}." + (
-        f" Not used: {some(others)}." if others else ""
-    )
+    others = [key for key, array in arrays.items() if array.size > 1 and key not in (name, used)]
+    how = f"The faces are the array {name}{order}."
+    how += f" Not used: {some(others)}." if others else ""
     images, notes = made_visible(images)
-    files = [
-        File(name, 0, None, image) for name, image in zip(names, scaled_images(images), strict=True)
-    ]
-    scheme = (
-        f"the array {used}" if used in vectors else "the labels given, or the array's own order"
-    )
+    files = [File(n, 0, None, image) for n, image in zip(names, scaled_images(images), strict=True)]
+    scheme = f"the array {used}" if used in vectors else "the labels given, or the array's order"
     return Listing(files, [], fields, scheme, origin=Origin(notes=(how, *notes)))
 
 
@@ -92,9 +84,7 @@ def _faces_in(
 ) -> tuple[str, Layout]:
     usual = [name for name in arrays if _USUAL.get(name) in arrays]
     each = ((name, _layouts(arrays[name], name, vectors)) for name in usual or arrays)
-    found = {
-        name: best for name, ways in each if name not in vectors and (best := next(ways, None))
-    }
+    found = {k: best for k, ways in each if k not in vectors and (best := next(ways, None))}
     if len(found) > 1:
         found = {name: one for name, one in found.items() if _are_pictures(one.images)} or found
     if len(found) != 1:
@@ -119,9 +109,8 @@ def _layouts(array: Array, name: str, vectors: Mapping[str, Array]) -> Iterator[
     for pixels in range(1, min(array.ndim, 4)):
         for leading in (False, True):
             others = array.ndim - pixels
-            moved = (
-                np.moveaxis(array, range(-1, -others - 1, -1), range(others)) if leading else array
-            )
+            last = range(-1, -others - 1, -1)
+            moved = np.moveaxis(array, last, range(others)) if leading else array
             if others == 1 and pixels == 3 and moved.shape[1] in (3, 4):  # as PyTorch has colour
                 moved = np.moveaxis(moved, 1, -1)
             frame = moved.shape[others:]
@@ -163,11 +152,8 @@ def _line_length(rows: Array) -> int | None:
 
     divisors = [n for n in range(4, d // 4 + 1) if d % n == 0 and 1 / 4 <= n * n / d <= 4]
     best = min(divisors, key=change, default=0)
-    if best and change(best) < min(
-        change(best - 1), change(best + 1), 0.8 * change(best + best // 3)
-    ):
-        return best
-    return None
+    beside = {best - 1: 1, best + 1: 1, best + best // 3: 0.8}
+    return best if best and all(change(best) < s * change(n) for n, s in beside.items()) else None
 
 
 def _symmetry(images: Array) -> float:

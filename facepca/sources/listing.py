@@ -135,7 +135,7 @@ def _open_file(path: str | Path) -> IO[bytes]:
 
 
 def _list_folder(root: Path, listing: Listing) -> None:
-    visited: dict[str, str] = {}
+    visited = set[str]()
     pending = deque([(str(root), "")])
     entries = 0
     while pending:
@@ -144,7 +144,7 @@ def _list_folder(root: Path, listing: Listing) -> None:
         if real in visited:
             listing.skipped.append((prefix, "a link to a folder that is already read"))
             continue
-        visited[real] = prefix
+        visited.add(real)
         with os.scandir(folder) as scan:
             found = []
             for entry in scan:
@@ -227,7 +227,5 @@ def _open_member(archive: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]
 
 def _cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
-        return (
-            f"{error.strerror}: {Path(error.filename).name}" if error.filename else error.strerror
-        )
+        return error.strerror + (f": {Path(error.filename).name}" if error.filename else "")
     return "it is encrypted" if "encrypted" in str(error) else str(error).splitlines()[0].strip(":")

@@ -114,7 +114,5 @@ def name_images(listing: Listing, pattern: str | None, labels: Any) -> naming.Na
         return naming.Naming("the labels given, by file name", listed_subjects, [])
     subjects = subject_names(given_labels(labels, len(names), listing.origin.name))
     ordered = zip(sorted(names, key=natural_key), subjects, positions(subjects), strict=True)
-    fields: dict[str, Fields] = {
-        name: {"subject": who, "number": str(n)} for name, who, n in ordered
-    }
+    fields = {name: Fields(subject=who, number=str(n)) for name, who, n in ordered}
     return naming.Naming("the labels given, in the natural order of the names", fields, [], True)

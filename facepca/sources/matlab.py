@@ -39,11 +39,10 @@ def _hdf5(path: Path) -> Iterator[Stored]:
     h5py = optional("h5py", "h5py", "matlab", f"{path.name}, a MATLAB 7.3 file,")
 
     def value(file: Any, entry: Any) -> Any:
-        if "MATLAB_empty" in entry.attrs or (
-            "MATLAB_sparse" in entry.attrs and "data" not in entry
-        ):
+        is_sparse = "MATLAB_sparse" in entry.attrs
+        if "MATLAB_empty" in entry.attrs or (is_sparse and "data" not in entry):
             return np.empty(0)
-        if "MATLAB_sparse" in entry.attrs:
+        if is_sparse:
             shape = (entry.attrs["MATLAB_sparse"], len(entry["jc"]) - 1)
             return sparse.csc_array((entry["data"][:], entry["ir"][:], entry["jc"][:]), shape)
         array = np.asarray(entry).T

@@ -51,9 +51,7 @@ def interpret(names: Sequence[str], pattern: str | None = None, folder: str = ""
     """
     if pattern is not None:
         if not (fields := fit(_compile(pattern), names)):
-            raise InputError(
-                f"No name fits the pattern {pattern}. They look like {some(names, 3)}."
-            )
+            raise InputError(f"No name fits the pattern {pattern}. Some are {some(names, 3)}.")
         naming = Naming(f"the pattern {pattern}", fields, [], "number" in fields[min(fields)])
     elif known := classic(names):
         naming = _in_own_folders(Naming(*known), names)
@@ -196,14 +194,10 @@ def _check_matches(subjects: Mapping[str, str]) -> None:
         runs = re.findall(r"\d+|[^\W\d_]", who.casefold())
         key = "".join(f"{int(run)}." if run.isdecimal() else run for run in runs)
         spellings[key or who][who] = name
-    pairs = [
-        " and ".join(own.values())
-        for own in spellings.values()
-        if len(own) > 1
-        and not (
-            all(map(str.isdecimal, own)) and len({n.rsplit(w)[0] for w, n in own.items()}) == 1
-        )
-    ]
+    pairs = []
+    for own in (own for own in spellings.values() if len(own) > 1):
+        if not (all(map(str.isdecimal, own)) and len({n.rsplit(w)[0] for w, n in own.items()}) < 2):
+            pairs.append(" and ".join(own.values()))
     if pairs:
         known = {who for name, who in subjects.items() if re.search("(?i)train|gallery", name)}
         alone = [min(own) for own in spellings.values() if known and known.isdisjoint(own)]

@@ -15,10 +15,6 @@ _YALE_B_SUBSETS = (12.5, 25.5, 51.5, 77.5)
 _SCALES = "each shot comes at several scales, and only the largest is used"
 
 
-def _as_they_are(fields: dict[str, Fields]) -> dict[str, str]:
-    return {}
-
-
 def _lighting_subsets(fields: dict[str, Fields]) -> dict[str, str]:
     for found in fields.values():
         a, e = (math.radians(int(found.pop(angle) or 0)) for angle in ("azimuth", "elevation"))
@@ -57,7 +53,7 @@ class Scheme(NamedTuple):
     title: str
     expression: str  # for the file's own name
     # Completes the fields in place, and gives the reason for each name that is to be left out.
-    finish: Callable[[dict[str, Fields]], dict[str, str]] = _as_they_are
+    finish: Callable[[dict[str, Fields]], dict[str, str]] = lambda _: {}
 
 
 SCHEMES = (

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from facepca._images import sampler
 from facepca.base import InputError, unknown
@@ -35,14 +36,8 @@ def scale(image: Image, amount: float, rng: np.random.Generator) -> Image:
 def shift(image: Image, amount: float, rng: np.random.Generator) -> Image:
     """Moved in any direction by the fraction `amount` of its width."""
     angle = rng.uniform(0, 2 * np.pi)
-    moved = image.astype(np.float64)
-    for axis, offset in enumerate(
-        amount * image.shape[1] * np.array([np.sin(angle), np.cos(angle)])
-    ):
-        low, part = np.arange(image.shape[axis]) + int(offset // 1), offset % 1
-        before, after = (moved.take(low + step, axis, mode="clip") for step in (0, 1))
-        moved = before + part * (after - before)
-    return moved.astype(np.float32)
+    offset = -amount * image.shape[1] * np.array([np.sin(angle), np.cos(angle)])
+    return ndimage.shift(image, offset, order=1, mode="nearest")
 
 
 def rotate(image: Image, degrees: float, rng: np.random.Generator) -> Image:
@@ -108,9 +103,7 @@ def conditions(faces: FaceSet, most: int = 12) -> Iterator[tuple[str, FaceSet, d
         sizes = Counter(label for label in labels if label is not None)
         if kind in ("subject", "split") or len(sizes) < 2:
             continue
-        plain = next(
-            (label for label in sizes if label.lower() in _PLAIN), sizes.most_common(1)[0][0]
-        )
+        plain = max(sizes, key=lambda label: np.inf if label.lower() in _PLAIN else sizes[label])
         known = np.flatnonzero(labels == plain)
         enrolled = np.isin(faces.subjects, faces.subjects[known])
         tests: dict[str, FaceSet] = {}

@@ -15,7 +15,6 @@ from facepca._types import Floats, Positions
 from facepca.eigenfaces import EPSILON, Eigenfaces, count_asked_for, standardize_images
 from facepca.faces import FaceSet
 from facepca.matching import unit_rows
-from facepca.protocols.splits import Split
 
 MOST_IMAGES = 16_000  # the matrix takes 8 n² bytes
 
@@ -123,14 +122,5 @@ def pays(faces: FaceSet, standardize: str | None) -> bool:
     return small and standardize in (None, "image")
 
 
-def inner_products(split: Split, standardize: str | None = None) -> Floats | None:
-    """AᵀA of a large training set, cut from the matrix that all splits of its set share.
-
-    None where a fit had better compute its own.
-    """
-    faces, train = split.faces, split.roles.train
-    if len(train) < 1000 or split.used is not faces or not pays(faces, standardize):
-        return None
-    block = submatrix(Gram.of(faces, standardize == "image").products, train, train)
-    recentre(block)
-    return block
+def inner_products(*_: object) -> None:
+    """Nothing. Copies of experiment (c) from 0.3.0 call it, and give the result to `fit`."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from facepca._types import Floats, Mask
-from facepca.base import InputError, count, some
+from facepca.base import InputError, some
 from facepca.faces import FaceSet
 from facepca.matching import check_metric
 from facepca.methods.adapters import Classifier
@@ -61,9 +61,7 @@ def _detected(source: Any, options: dict[str, Any]) -> FaceSet:
     images = np.stack([found.get(name, faces.images[n]) for n, name in enumerate(faces.names)])
     notes = faces.origin.notes
     if whole := [name for name in faces.names.tolist() if name not in found]:
-        notes += (
-            f"Used whole, as no face was found: {count(len(whole), 'image')} ({some(whole, 3)}).",
-        )
+        notes += (f"Used whole, as no face was found: {some(whole, 3)}.",)
     origin = replace(faces.origin, preparation=cut.origin.preparation, notes=notes)
     return replace(faces, images=images, origin=origin)
 

@@ -73,10 +73,7 @@ def split_for_views(
     rng = generator(seed)
     halves = [np.array_split(rng.permutation(group), 2) for group in shots_by_subject(faces)]
     first, second = zip(*halves, strict=True)
-    how = (
-        f"random, with seed {seed}: half of each subject's images train and enrol; the others "
-        "are tested"
-    )
+    how = f"random, with seed {seed}: half of each subject's images are known, and half tested"
     return with_copies(faces, (first, first, second)).of(faces, "halves", how)
 
 

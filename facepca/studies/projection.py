@@ -4,6 +4,7 @@ Only the first of several copies of an image is used.
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -90,12 +91,9 @@ def panels_for(
     given = {True: (train_per_subject, same), False: (train_subjects, others)}
     kept = []
     for panel in fitted:
-        try:
+        asked = any(value is not None for value in given[panel.same_subjects])
+        with nullcontext() if asked else suppress(InputError):
             panel.check(faces)
-        except InputError:
-            if any(value is not None for value in given[panel.same_subjects]):
-                raise
-        else:
             kept.append(panel)
     return kept
 

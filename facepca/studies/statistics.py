@@ -161,7 +161,6 @@ def differ_at_all(conditions: Sequence[Scores], seed: int = 0) -> float:
 
     # SciPy's test needs every subject in every condition, which real data does not offer.
     rng = np.random.default_rng(seed)
-    shuffled = [
-        unevenness(residuals[np.argsort(rows + rng.random(len(rows)))]) for _ in range(1999)
-    ]
+    orders = (np.argsort(rows + rng.random(len(rows))) for _ in range(1999))
+    shuffled = [unevenness(residuals[order]) for order in orders]
     return float((np.sum(np.array(shuffled) >= unevenness(residuals) - 1e-12) + 1) / 2000)

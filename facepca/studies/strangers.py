@@ -81,22 +81,21 @@ class OpenSet:
     @property
     def identified(self) -> Scores:
         """For enrolled subjects' images: accepted, and under the right name."""
-        known = self.matches.enrolled
-        right = self.matches.correct & (self.matches.nearest_distance < self.threshold)
-        return Scores.of(self.matches.test.subjects[known], right[known])
+        return self._among(self.matches.enrolled, self.matches.correct)
 
     @property
     def false_accepts(self) -> Scores:
         """For strangers' images: given any name."""
-        strange = ~self.matches.enrolled
-        named = self.matches.nearest_distance < self.threshold
-        return Scores.of(self.matches.test.subjects[strange], named[strange])
+        return self._among(~self.matches.enrolled)
 
     @property
     def accepted(self) -> Scores:
         """For enrolled subjects' images: given any name."""
-        known, named = self.matches.enrolled, self.matches.nearest_distance < self.threshold
-        return Scores.of(self.matches.test.subjects[known], named[known])
+        return self._among(self.matches.enrolled)
+
+    def _among(self, chosen: Any, also: Any = True) -> Scores:
+        named = also & (self.matches.nearest_distance < self.threshold)
+        return Scores.of(self.matches.subjects[chosen], named[chosen])
 
     def curve(self) -> tuple[Floats, Floats]:
         """The false accept rate and the detection and identification rate, at every threshold."""
@@ -104,10 +103,8 @@ class OpenSet:
         strangers = np.sort(matches.nearest_distance[~matches.enrolled])
         right = np.sort(matches.nearest_distance[matches.correct])
         thresholds = np.unique([*strangers, *right, np.inf])
-        return (
-            np.searchsorted(strangers, thresholds) / len(strangers),
-            np.searchsorted(right, thresholds) / matches.total,
-        )
+        false_accepts = np.searchsorted(strangers, thresholds) / len(strangers)
+        return false_accepts, np.searchsorted(right, thresholds) / matches.total
 
 
 def open_set(

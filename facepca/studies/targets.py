@@ -33,6 +33,8 @@ def with_label(faces: FaceSet, kind: Any, seed: int = 0) -> tuple[str, FaceSet, 
         values = faces.label(kind) if kind else np.full(len(faces), None)
     shots = np.unique(faces.shots)
     drawn = np.sort(generator(seed).permutation(shots[values[shots].astype(bool)])[:_MOST])
-    people = Counter(value for value, _ in set(zip(values[drawn], faces.subjects[drawn], strict=True)))
+    people = Counter(
+        value for value, _ in set(zip(values[drawn], faces.subjects[drawn], strict=True))
+    )
     kept = drawn[[people[value] > 1 for value in values[drawn]]]
     return kind, faces[kept], values[kept].astype(str)

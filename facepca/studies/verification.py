@@ -79,15 +79,9 @@ def equal_error_interval(matches: Matches, seed: int = 0, resamples: int = 400) 
     cuts = np.unique(np.quantile(claims.genuine, np.linspace(0, 1, 200), method="lower"))
     cuts = np.concatenate([np.nextafter(cuts, -np.inf), cuts, [np.finfo(float).max]])
     # Per subject: how many true and false claims fall within each cut. The last holds them all.
-    tallies = np.array(
-        [
-            [
-                np.searchsorted(np.sort(distances[:, group][side[:, group]]), cuts, "right")
-                for side in (matches.own, ~matches.own)
-            ]
-            for group in matches.test.by_subject.values()
-        ]
-    )
+    sides, groups = (matches.own, ~matches.own), matches.test.by_subject.values()
+    sorted_claims = ([np.sort(distances[:, g][side[:, g]]) for side in sides] for g in groups)
+    tallies = np.array([[d.searchsorted(cuts, "right") for d in both] for both in sorted_claims])
     people = len(tallies)
     weights = generator(seed).multinomial(people, np.full(people, 1 / people), resamples)
     totals = np.tensordot(weights, tallies, 1)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from helpers import distinct_people
-from scipy import linalg, stats
+from scipy import linalg
 from scipy.spatial.distance import cdist, pdist
 from sklearn.metrics import roc_auc_score
 
@@ -126,8 +126,9 @@ def test_probabilistic_pca_is_the_maximum_likelihood_gaussian():
     x = rows(distinct_people(20, 3, (4, 3)))
     values, vectors = np.linalg.eigh(np.cov(x.T, bias=True))
     values[:-3] = values[:-3].mean()
-    expected = stats.multivariate_normal(x.mean(axis=0), (vectors * values) @ vectors.T).logpdf(x)
-    np.testing.assert_allclose(ProbabilisticPCA(3).fit(x).score_samples(x), expected)
+    expected = cdist(x, x, "mahalanobis", VI=(vectors / values) @ vectors.T)
+    whitened = ProbabilisticPCA(3).fit(x).transform(x)
+    np.testing.assert_allclose(cdist(whitened, whitened), expected, atol=1e-9)
 
 
 def test_probabilistic_pca_forgives_what_varies_within_subjects():

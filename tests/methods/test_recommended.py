@@ -11,6 +11,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
+import facepca
 from facepca import InputError, load_faces, make_recognizer
 from facepca.matching import unit_rows
 from facepca.methods.described import with_area
@@ -122,7 +123,38 @@ def test_fine_detail_counts_as_far_as_it_repeats():
     gap = cosines[same & ~np.eye(12, dtype=bool)].mean() - cosines[~same].mean()
     assert space.detail_ == pytest.approx(gap, abs=1e-5) and gap > 0.7
     assert RecommendedSpace().fit(moved, subjects).detail_ < 0.05
-    assert RecommendedSpace().fit(noisy[::3], subjects[::3]).detail_ == 0
+    assert space.patterns_ == 0 and space.transform(noisy).shape[1] < 4000
+
+
+@pytest.mark.parametrize("shared", [0, 0.3, 1])
+def test_with_one_image_each_the_alignment_weighs_detail_and_patterns(shared):
+    *own, common = textures(7, 96, 84)
+    faces, subjects = (own + shared * common) / (1 + shared), np.arange(6)
+    detail, patterns = (
+        unit_rows(part.reshape(6, -1).astype(float))
+        for part in (
+            make_recognizer("tan_triggs").space.describe(faces)[:, ::2, ::2],
+            make_recognizer("lbp").space.describe(faces),
+        )
+    )
+    trust = np.clip((detail @ detail.T)[np.triu_indices(6, 1)].mean() / 0.2, 0, 1)
+    assert (trust < 0.1, trust == 1) == (shared == 0, shared == 1)
+    recognizer = make_recognizer("recommended").fit(faces, subjects)
+    gabor = recognizer.gallery_[:, : recognizer.space_.mean_.size]
+    weighted = {1: gabor, trust / 2: detail, 4 * trust**2: patterns} if trust else {1: gabor}
+    cosines = sum(weight * part @ part.T for weight, part in weighted.items()) / sum(weighted)
+    np.testing.assert_allclose(recognizer.distances(faces), 1 - cosines, atol=1e-4)
+
+
+def test_a_model_from_before_the_patterns_gives_its_old_distances(tmp_path, orl):
+    known = orl[:60:10]
+    old = make_recognizer("recommended").fit(known)
+    del old.space_.patterns_
+    old.space_.detail_ = 0.0
+    facepca.save(old.enroll(known), tmp_path / "old.model")
+    gabor = make_recognizer("recommended").fit(known).gallery_[:, : old.space_.mean_.size]
+    found = facepca.load(tmp_path / "old.model").distances(known)
+    np.testing.assert_allclose(found, 1 - gabor @ gabor.T, atol=1e-6)
 
 
 def test_tan_and_triggs_see_through_a_deep_shadow():

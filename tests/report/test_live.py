@@ -32,9 +32,8 @@ def test_an_upload_arrives_whole_and_leaves_the_widget_state():
 )
 def test_a_claim_at_the_threshold_is_drawn_as_accepted(threshold, errors):
     chart = live.claims(np.array([1.0, 3.0]), np.array([3.01, 7.0]), threshold, 7.0)
-    ((_, picture),) = pictures_in(chart)
-    orange = (np.asarray(picture.convert("RGB")) == ImageColor.getrgb(pictures.ORANGE)).all(axis=2)
-    assert [half.any() for half in np.split(orange, [125])] == errors
+    both = (np.asarray(picture.convert("RGB")) for _, picture in pictures_in(chart))
+    assert [(rgb == ImageColor.getrgb(pictures.ORANGE)).all(axis=2).any() for rgb in both] == errors
 
 
 def test_a_view_that_fails_replaces_the_last_picture(monkeypatch):

@@ -6,7 +6,7 @@ from helpers import distinct_people
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facepca import Eigenfaces, FaceSet, InputError, make_recognizer, studies
+from facepca import FaceSet, make_recognizer, studies
 from facepca.methods import RECOGNIZERS
 from facepca.studies.coordinates import rotated
 from facepca.studies.evaluation import fit_and_match
@@ -85,19 +85,3 @@ def test_images_that_never_train_need_no_augmentations():
 
 def test_no_splits_give_no_matches():
     assert list(studies.match_each(make_recognizer("eigenfaces"), FACES, [])) == []
-
-
-@pytest.mark.parametrize("standardize", [None, "image"])
-def test_shared_inner_products_give_the_same_eigenfaces(standardize):
-    faces = distinct_people(subjects=110, each=11, shape=(36, 32), spread=40)
-    split = faces.split("1-10", "1-10", "11")
-    products = studies.inner_products(split, standardize)
-    assert products.shape == (1100, 1100)
-    shared = Eigenfaces(5, standardize).fit(split.train.images, products=products.copy())
-    plain = Eigenfaces(5, standardize).fit(split.train.images)
-    np.testing.assert_allclose(shared.components_, plain.components_, atol=1e-8)
-    np.testing.assert_allclose(shared.eigenvalues_, plain.eigenvalues_)
-    assert studies.inner_products(split, "pixel") is None
-    for images, wrong in ((split.train.images, 1.01 * products), (split.test.images, products)):
-        with pytest.raises(InputError, match="products must be"):
-            plain.fit(images, products=wrong)

@@ -17,11 +17,6 @@ from facepca.scores import Scores, scores
 from facepca.studies.verification import cumulative_match
 
 _SUBJECTS_DRAWN = 50  # more would leave no pixel for a row
-ONE_SPLIT = ("Correct", "Accuracy", "These people")
-BOTH_INTERVALS = (
-    "Each accuracy stands over its 95% interval for new people. Beside it is the interval for "
-    "more images of these people."
-)
 
 
 def distance_matrix(matches: Matches) -> Block:
@@ -50,17 +45,12 @@ def accuracies(caption: str, rows: Mapping[str, Scores], heading: str = "") -> B
     """
     if any(one.splits.any() for one in rows.values()):
         return rates(caption, rows, heading, "Correct", "Accuracy")
-    return table(
-        words.sentences(caption, BOTH_INTERVALS),
-        [heading, *ONE_SPLIT],
-        [[name, *one_split(one)] for name, one in rows.items()],
-    )
-
-
-def one_split(one: Scores) -> list[object]:
-    """The cells under `ONE_SPLIT`."""
-    these = words.span(one.interval_for_these_people)
-    return [words.out_of(one), words.accuracy_cell(one), these]
+    note = "The 95% intervals are for new people, and then for more images of these people."
+    cells = [
+        [name, words.out_of(s), words.accuracy_cell(s), words.span(s.interval_for_these_people)]
+        for name, s in rows.items()
+    ]
+    return table(f"{caption} {note}", [heading, "Correct", "Accuracy", "These people"], cells)
 
 
 def rates(
@@ -78,9 +68,7 @@ def accuracy(matches: Matches, pooled: Matches) -> Block:
     """The accuracy of a split; with its training and gallery images pooled; and by condition."""
     rows: dict[str, Scores] = {"All": matches}
     for kind, groups in by_label(matches.test[matches.enrolled]).items():
-        rows |= {
-            f"With {kind} {label}": scores(matches).where(own) for label, own in groups.items()
-        }
+        rows |= {f"With {kind} {name}": scores(matches).where(its) for name, its in groups.items()}
     if len(pooled.gallery) > len(matches.gallery):
         setting = f"{len(pooled.gallery):,} images, K = {pooled.n_components}"
         rows[f"All, with training and gallery pooled ({setting})"] = pooled
@@ -124,19 +112,14 @@ def who_was_found(faces: FaceSet, most: int = 12) -> Block:
 
 def subjects(faces: FaceSet, people: Sequence[str], role: str) -> Block:
     """These subjects' images in one role, such as "gallery"."""
-    return figure(
-        f"The {role} images of {words.listing(people)}.", pictures.subjects(faces, people)
-    )
+    return figure(f"The {role} images of each subject.", pictures.subjects(faces, people))
 
 
 def right_and_wrong(matches: Matches, seed: int = 0, most: int = 5) -> Block:
     """Some correct and some wrong matches, each test image beside its nearest gallery image."""
     rng, parts = generator(seed), []
-    for word, chosen in [
-        ("correct", matches.correct),
-        ("wrong", matches.enrolled & ~matches.correct),
-    ]:
-        found = np.flatnonzero(chosen)
+    for word in ("correct", "wrong"):
+        found = np.flatnonzero(matches.enrolled & (matches.correct == (word == "correct")))
         drawn = np.sort(rng.permutation(found)[:most])
         which = f"{most} of the {len(found):,} {word} matches, drawn at random"
         caption = which if len(found) > most else f"Every {word} match"

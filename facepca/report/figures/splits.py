@@ -8,25 +8,18 @@ import numpy as np
 from facepca.base import count
 from facepca.matching import Matches
 from facepca.report import charts, words
-from facepca.report.blocks import Block, figure, paragraphs, table
-from facepca.report.figures.matches import BOTH_INTERVALS, ONE_SPLIT, one_split
+from facepca.report.blocks import Block, figure, paragraphs
+from facepca.report.figures.matches import accuracies
 from facepca.scores import LEVEL, Scores
 
 
 def two_splits(*found: tuple[int, Matches]) -> Block:
     """The K and the accuracy of a first split, of a second, and of the second pooled."""
     _, (_, second), (_, pooled) = found
-    names = ["First", "Second", "Second, pooled"][
-        : 3 if len(pooled.gallery) > len(second.gallery) else 2
-    ]
-    rows = [
-        [name, k, len(m.gallery), *one_split(m)] for name, (k, m) in zip(names, found, strict=False)
-    ]
-    return table(
-        f"With the {words.METRICS[str(second.metric)]} distance. {BOTH_INTERVALS}",
-        ["Split", "K", "Gallery images", *ONE_SPLIT],
-        rows,
-    )
+    names = ["First", "Second", "Second, pooled"][: 2 + (len(pooled.gallery) > len(second.gallery))]
+    each = zip(names, found, strict=False)
+    rows = {f"{name} (K = {k}, {len(m.gallery):,} gallery images)": m for name, (k, m) in each}
+    return accuracies(f"With {words.matched_by(second.metric)}.", rows, "Split")
 
 
 def among_random_splits(drawn: Scores, marked: Mapping[str, Scores]) -> Block:
@@ -57,14 +50,7 @@ def each_label_tested(kind: str, tested: Mapping[Any, Scores], p_value: float | 
     reading = f"They differ by no more than chance would give ({words.p_value(p_value)})."
     if p_value < LEVEL:
         reading = (
-            f"They differ by more than chance ({words.p_value(p_value)}); {hardest} is the "
-            f"hardest, at {words.percent(rows[hardest][0])}."
+            f"They differ by more than chance ({words.p_value(p_value)}); {hardest} is hardest."
         )
-    return paragraphs(
-        figure(
-            f"The accuracy with each {'image number' if kind == 'number' else kind} as the test, "
-            "with 95% intervals.",
-            charts.intervals(rows, charts.percent("Accuracy")),
-        ),
-        reading,
-    )
+    caption = f"The accuracy with each {kind} as the test, with 95% intervals."
+    return paragraphs(figure(caption, charts.intervals(rows, charts.percent("Accuracy"))), reading)
