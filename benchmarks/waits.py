@@ -1,4 +1,4 @@
-"""Large sets, side by side with release 0.2.0, which is taken from this repository's history."""
+"""Large sets, side by side with release 0.3.0, which is taken from this repository's history."""
 
 import subprocess
 import sys
@@ -8,20 +8,20 @@ from tempfile import TemporaryDirectory
 from benchmarks.synthetic import many_small
 from benchmarks.timing import judge, measured
 
-RELEASE = "519320f"
+RELEASE = "991af51"
 NOW = Path(__file__).parent.parent
 
 
-def compare(release: Path, *arguments: object, most: float = 0.5) -> None:
+def compare(release: Path, *arguments: object, most: float = 1) -> None:
     found = []
     for tree in (release, NOW):
         with TemporaryDirectory() as scratch:
             out = () if arguments[0] == "identify" else ("--out", Path(scratch, "out"))
             found.append(measured("-m", "facepca", *arguments, *out, tree=tree))
     old, new = found
-    print(f"facepca {' '.join(Path(str(a)).name for a in arguments)}: {new}; 0.2.0: {old}")
-    judge("  Time over 0.2.0's", new.seconds / old.seconds, most=most)
-    judge("  Memory over 0.2.0's", new.gib / old.gib, most=1)
+    print(f"facepca {' '.join(Path(str(a)).name for a in arguments)}: {new}; 0.3.0: {old}")
+    judge("  Time over 0.3.0's", new.seconds / old.seconds, most=most)
+    judge("  Memory over 0.3.0's", new.gib / old.gib, most=1)
 
 
 def main(data: Path | None = None) -> None:
@@ -35,8 +35,8 @@ def main(data: Path | None = None) -> None:
             return
         yale, model = (data / "CroppedYale").resolve(), Path(scratch, "yale.model")
         compare(release, "run", "all", "--data", yale)
-        compare(release, "enroll", yale, most=1)
+        compare(release, "enroll", yale)
         enroll = [sys.executable, "-m", "facepca", "enroll", yale, "--out", model]
         subprocess.run(enroll, cwd=release, check=True, capture_output=True)
-        compare(release, "identify", model, yale / "yaleB01", most=1)
+        compare(release, "identify", model, yale / "yaleB01")
         compare(release, "run", "--data", (data / "lfw").resolve())

@@ -232,8 +232,10 @@ def without_repeats(points: NDArray[Any], subjects: ArrayLike, within: float = 1
     rows = points.reshape(len(points), -1)
     close = within * rows[:: len(rows) // 100 + 1].var(axis=0, dtype=float).sum()
     for own in np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1]):
-        part = rows[own].astype(np.float64)
-        kept.append(own[~np.tril(_squared(part, part) <= close, -1).any(axis=1)])
+        own = own[np.argsort(rows[own].sum(axis=1))] if len(own) > 500 else own
+        for near in (np.sort(own[run]) for run in chunks(len(own), 500)):  # repeats sum alike
+            part = rows[near].astype(np.float64)
+            kept.append(near[~np.tril(_squared(part, part) <= close, -1).any(axis=1)])
     return np.sort(np.concatenate(kept))
 
 

@@ -46,4 +46,5 @@ class KernelEigenfaces(Space):
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        return self.pca_.transform(self._rows(X) - self.mean_)
+        rows = self._rows(X)
+        return self.pca_.transform(np.subtract(rows, self.mean_, out=rows))

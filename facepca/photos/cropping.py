@@ -109,6 +109,9 @@ def are_photographs(sample: Sequence[Pixels]) -> bool:
     longest = max(sample[0].shape)
     if longest < 160:
         return False
-    largest = [faces[0] for faces in map(find_faces, sample) if faces]
-    ready = sum(face.upright and face.side >= _FILLS * longest for face in largest)
-    return len(largest) * 2 >= len(sample) and ready * 2 < len(largest)
+    ready: list[bool] = []  # for each image in which a face is found
+    for image in sorted(sample, key=lambda image: -np.median(image)):  # dark ones take longest
+        ready += [face.upright and face.side >= _FILLS * longest for face in find_faces(image)[:1]]
+        if 2 * sum(ready) >= len(sample):
+            return False
+    return len(ready) * 2 >= len(sample) and sum(ready) * 2 < len(ready)

@@ -150,4 +150,5 @@ def _places_in(average: Pixels) -> Points:
     guesses = product(min(width, height) * np.array([0.2, 0.3, 0.4, 0.55]), (0.3, 0.4, 0.5))
     found = (locate(average, complex(width / 2, y * height) + d * UPRIGHT) for d, y in guesses)
     places, likeness = max(found, key=lambda pair: pair[1])
-    return places if likeness > 0.7 else _usual_places((width, height))
+    # The average of tightly cut faces scores from 0.45, and that of scattered heads about 0.1.
+    return places if likeness > 0.4 else _usual_places((width, height))

@@ -50,7 +50,7 @@ class Notebook:
 
     @property
     def effort(self) -> int:
-        """Roughly its seconds on ORL, so that the longest can start first."""
+        """Roughly its seconds on a few thousand images, so that the longest can start first."""
         return int(self.node.metadata.get("facepca", {}).get("effort", 3))
 
     @property

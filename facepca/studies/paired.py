@@ -102,7 +102,7 @@ class PairDistances:
     def __call__(self, train: Mask) -> Floats:
         if (key := train.tobytes()) not in self._found:
             distances = np.full(len(train), np.nan)
-            k, distances[self._wanted[key]] = self._measured(self._roles(key))
+            k, distances[self._wanted[key]] = self._measured(key)
             if not np.isfinite(distances[self._wanted[key]]).all():
                 raise InputError("The distance within some pair is NaN or infinite.")
             self._found[key] = k, distances
@@ -113,16 +113,19 @@ class PairDistances:
         return {k for fold in self._pairs.plan if (k := self._found[fold.train.tobytes()][0])}
 
     def _roles(self, key: bytes) -> Roles:
-        images = self._pairs.images
-        return Roles(np.unique(images[np.frombuffer(key, bool)]), *images[self._wanted[key]].T)
+        images, wanted = self._pairs.images, self._pairs.images[self._wanted[key]].T
+        return Roles(np.unique(images[np.frombuffer(key, bool)]), *map(np.unique, wanted))
 
-    def _measured(self, roles: Roles) -> tuple[int | None, Any]:
-        split = Split(self._pairs.faces, roles, np.zeros(0, bool), "pairs", "")
+    def _measured(self, key: bytes) -> tuple[int | None, Any]:
+        faces, roles = self._pairs.faces, self._roles(key)
+        split = Split(faces, roles, np.zeros(0, bool), "pairs", "")
+        firsts, seconds = self._pairs.images[self._wanted[key]].T
         if self._match:
             k, matches = self._match(split)
-            return k, matches.distances.diagonal()
+            places = roles.gallery.searchsorted(firsts), roles.test.searchsorted(seconds)
+            return k, matches.distances[places]
         ready, found = fitted(self._recognizer, split.train, split.train), []
-        for first, second in zip(split.gallery.images, split.test.images, strict=True):
+        for first, second in zip(faces[firsts].images, faces[seconds].images, strict=True):
             ready.enroll(first[None], np.array(["claimed"]))  # so that no other image can sway it
             found.append(np.asarray(ready.distances(second[None]), np.float64).item())
         return kept(ready), found

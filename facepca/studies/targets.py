@@ -12,11 +12,11 @@ from facepca.faces import FaceSet
 from facepca.protocols.splits import generator
 from facepca.sources import orl
 
-_MOST = 1500  # images, since every fold needs a PCA of its own
+_MOST = 1000  # images, since every fold needs a PCA of its own
 
 
 def with_label(faces: FaceSet, kind: Any, seed: int = 0) -> tuple[str, FaceSet, NDArray[Any]]:
-    """A label's name, up to 1,500 different images that have it, and their values.
+    """A label's name, up to 1,000 different images that have it, and their values.
 
     Without `kind` it is ORL's glasses, or else the set's own label with the fewest values. A value
     that only one person has is left out: it could never be both learnt and tested.

@@ -63,3 +63,9 @@ def test_a_nan_among_many_test_images_is_refused():
     test[250] = np.nan
     with pytest.raises(InputError, match="finite"):
         matching.nearest_rows(matching.Coefficients(np.eye(2) * [1, 2], test, "cosine"), 2, 300)
+
+
+def test_repeats_are_found_in_a_large_class():
+    points = np.random.default_rng(0).normal(size=(1200, 5))
+    kept = matching.without_repeats(np.vstack([points, points[:3]]), np.zeros(1203))
+    assert kept.tolist() == list(range(1200))

@@ -147,7 +147,7 @@ def test_with_one_image_each_the_alignment_weighs_detail_and_patterns(shared):
 
 
 def test_a_model_from_before_the_patterns_gives_its_old_distances(tmp_path, orl):
-    known = orl[:60:10]
+    known = orl[0][:6]
     old = make_recognizer("recommended").fit(known)
     del old.space_.patterns_
     old.space_.detail_ = 0.0

@@ -51,8 +51,10 @@ def test_like_a_set_they_are_framed_as_its_own_are(orl, selfies, tmp_path, monke
     called("crop", selfies, "--out", "out", "--like", like)
     written = facepca.load_images("out")
     assert written.shape == faces.shape
-    original = facepca.resample(orl.images[3], faces.shape[::-1])
-    assert np.corrcoef(written.images[-1].ravel(), original.ravel())[0, 1] > 0.8
+    own = facepca.resample(orl.images[3], faces.shape[::-1]).ravel()
+    tight = facepca.load_images(selfies / "you", crop=True, size=faces.shape[::-1]).images[0]
+    like_it, unlike = np.corrcoef([own, written.images[-1].ravel(), tight.ravel()])[0, 1:]
+    assert like_it > 0.6 > unlike
 
 
 def test_bad_input_writes_nothing(selfies, tmp_path):
@@ -76,3 +78,9 @@ def test_another_rate_gives_what_enrolling_with_it_would(tmp_path):
     line = ("identify", tmp_path / "0.01.model", new, "--json", "--false-accept-rate")
     assert json.loads(called(*line, 0.5)) == answers[0.5] != answers[0.01]
     assert "between 0 and 1" in called(*line, 5, status=2)
+
+
+def test_a_set_of_tightly_cut_small_faces_gives_its_own_framing(orl):
+    tight = facepca.load_images(crop="16,40,60,60", size="32x32")
+    left, right, _ = facepca.photos.Framing.of(tight).places
+    assert 0.47 < abs(right - left) / 32 < 0.65 and left.imag / 32 < 0.3
