@@ -56,12 +56,20 @@ $(BIN)/pip:
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('facepca needs Python 3.11 or later: make PYTHON=python3.11')"
 	$(PYTHON) -m venv .venv
 
-.venv/has-run: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[photos,matlab]"
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/pip install --quiet -c constraints.txt uv
+
+# uv installs in half of pip's time. But only pip reads pip's settings, such as a mirror's address.
+comma := ,
+install = $(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e ".[photos,matlab$(1)]" \
+	|| $(BIN)/pip install --quiet -c constraints.txt -e ".[photos,matlab$(1)]"
+
+.venv/has-run: pyproject.toml constraints.txt | $(BIN)/uv
+	$(call install)
 	touch $@
 
-.venv/has-lab .venv/has-dev: .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[photos,matlab,$*]"
+.venv/has-lab .venv/has-dev: .venv/has-%: pyproject.toml constraints.txt | $(BIN)/uv
+	$(call install,$(comma)$*)
 	touch $@ .venv/has-run
 
 .venv/has-lowest: pyproject.toml | $(BIN)/pip

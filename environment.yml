@@ -23,6 +23,7 @@ dependencies:
   - numpy>=2.0.2
   - papermill>=2.6.0
   - pillow>=11.0.0
+  - pillow-heif>=0.21.0 # from pip, it would replace conda's Pillow
   - pygments>=2.18.0
   - pylatexenc>=2.10
   - pyzmq>=26.2.0

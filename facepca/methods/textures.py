@@ -1,10 +1,8 @@
 """Two descriptions of a face's fine texture, which changes little with the light."""
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter
 
 from facepca._types import Floats, Pixels, Singles
 from facepca.methods.described import DescribedSpace, with_area
@@ -31,19 +29,12 @@ def normalize_light(images: Singles) -> Singles:
     """Brighten the shadows, keep a band of fine detail, and even out its contrast."""
     bright = np.maximum(images, 0) ** 0.2
     bright -= bright.max(axis=(1, 2), keepdims=True)  # leaves a flat image no rounding to filter
-    # A blur along one axis is a matrix, and two products are several times as quick as a filter.
-    blurs = ([_blur(length, blur) for length in images.shape[1:]] for blur in _BLURS)
-    sharp, blurred = (down @ bright @ across.T for down, across in blurs)
+    sharp, blurred = (gaussian_filter(bright, blur, axes=(1, 2)) for blur in _BLURS)
     detail = sharp - blurred
     for limit in (np.inf, _LIMIT):
         size = (np.minimum(np.abs(detail), limit) ** 0.1).mean(axis=(1, 2), keepdims=True) ** 10
         detail /= np.maximum(size, 1e-6)
     return _LIMIT * np.tanh(detail / _LIMIT)
-
-
-@lru_cache(maxsize=8)
-def _blur(length: int, deviation: float) -> Singles:
-    return gaussian_filter1d(np.eye(length, dtype=np.float32), deviation, axis=0)
 
 
 class LocalBinaryPatterns(DescribedSpace):

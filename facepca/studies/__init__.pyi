@@ -29,6 +29,7 @@ from .disturbances import disturb as disturb
 from .evaluation import confusions as confusions
 from .evaluation import evaluate as evaluate
 from .evaluation import experiments as experiments
+from .evaluation import fit_and_match as fit_and_match
 from .evaluation import fitted as fitted
 from .evaluation import identify_by_class_mean as identify_by_class_mean
 from .evaluation import match as match
@@ -37,6 +38,7 @@ from .evaluation import match_summary as match_summary
 from .evaluation import matcher as matcher
 from .evaluation import retest as retest
 from .folds import Fits as Fits
+from .folds import pool_folds as pool_folds
 from .gram import inner_products as inner_products
 from .groups import error_rates as error_rates
 from .groups import errors_by_group as errors_by_group

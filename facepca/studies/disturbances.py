@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from facepca._images import sampler
 from facepca.base import InputError, unknown
@@ -36,8 +35,13 @@ def scale(image: Image, amount: float, rng: np.random.Generator) -> Image:
 def shift(image: Image, amount: float, rng: np.random.Generator) -> Image:
     """Moved in any direction by the fraction `amount` of its width."""
     angle = rng.uniform(0, 2 * np.pi)
-    offset = -amount * image.shape[1] * np.array([np.sin(angle), np.cos(angle)])
-    return ndimage.shift(image, offset, order=1, mode="nearest")
+    offsets = amount * image.shape[1] * np.array([np.sin(angle), np.cos(angle)])
+    moved = image.astype(np.float64)
+    for axis, offset in enumerate(offsets):
+        low, part = np.arange(image.shape[axis]) + int(offset // 1), offset % 1
+        before, after = (moved.take(low + step, axis, mode="clip") for step in (0, 1))
+        moved = before + part * (after - before)
+    return moved.astype(np.float32)
 
 
 def rotate(image: Image, degrees: float, rng: np.random.Generator) -> Image:
