@@ -60,16 +60,20 @@ $(BIN)/uv: | $(BIN)/pip
 	$(BIN)/pip install --quiet -c constraints.txt uv
 
 # uv installs in half of pip's time. But only pip reads pip's settings, such as a mirror's address.
-comma := ,
-install = $(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e ".[photos,matlab$(1)]" \
-	|| $(BIN)/pip install --quiet -c constraints.txt -e ".[photos,matlab$(1)]"
+install = $(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e "$(PACKAGE)" $(1) \
+	|| $(BIN)/pip install --quiet -c constraints.txt -e "$(PACKAGE)"
 
+# It compiles no bytecode unless asked to. A first run compiles the part that it needs, and must keep it.
+unexport PYTHONDONTWRITEBYTECODE
+
+.venv/has-run: PACKAGE = .[photos,matlab]
 .venv/has-run: pyproject.toml constraints.txt | $(BIN)/uv
 	$(call install)
 	touch $@
 
+.venv/has-lab .venv/has-dev: PACKAGE = .[photos,matlab,$*]
 .venv/has-lab .venv/has-dev: .venv/has-%: pyproject.toml constraints.txt | $(BIN)/uv
-	$(call install,$(comma)$*)
+	$(call install,--compile-bytecode)
 	touch $@ .venv/has-run
 
 .venv/has-lowest: pyproject.toml | $(BIN)/pip
