@@ -53,6 +53,32 @@ def strangers(faces: FaceSet, what: str, seeds: int = 20) -> None:
     judge("  Strangers given a name", float(np.mean(let_in)), most=0.02)
 
 
+def few_images(faces: FaceSet, what: str, people: int, each: int, draws: int = 20) -> None:
+    """So many people with so many images each are known. Every other image is tested."""
+    rates = []
+    for seed in range(SEED, SEED + draws):
+        rng, albums = np.random.default_rng(seed), list(faces.by_subject.values())
+        drawn = [rng.permutation(albums[n])[:each] for n in rng.permutation(len(albums))[:people]]
+        chosen = np.isin(np.arange(len(faces)), drawn)
+        known, new = faces[chosen], faces[~chosen]
+        register = photos.Register.enroll(facepca.make_recognizer("recommended"), known, seed=seed)
+        found = photos.outcomes(register.identify(new), new.subjects, known.people)
+        rates.append([found[kind].accuracy for kind in ("known_named_rightly", "strangers_named")])
+    named, let_in = np.transpose(rates)
+    print(f"{what}, {people} people of {each} images. Worst: {named.min():.1%}, {let_in.max():.1%}")
+    judge("  Known and named rightly", named.mean(), least=0.7)
+    judge("  Strangers given a name", let_in.mean(), most=0.035)
+
+
+def one_frontal_light(folder: Path) -> None:
+    faces = facepca.load_faces(folder)
+    frontal = faces.choose("*A+000E+00*")
+    for name in ("patches", "lbp", "tan_triggs", *RIVALS):
+        known, lit = faces[frontal], faces[~frontal]
+        found = studies.match(facepca.make_recognizer(name), known, known, lit)
+        print(f"Yale B, {len(known)} people, one frontal image, {name}: {found}")
+
+
 def one_image_and_a_smile(folder: Path) -> None:
     faces = facepca.load_faces(folder, pattern=r"(?P<subject>\d+)(?P<look>[ab])\.jpg$")
     known, smiling = (faces[faces.conditions["look"] == look] for look in "ab")
@@ -71,7 +97,10 @@ def main(data: Path | None = None) -> None:
         strangers(cmu, "CMU at 64×60")
         strangers(facepca.load_faces(archive, crop=True), "CMU with crop")
     if data and (data / "jaffe").is_dir():
-        strangers(facepca.load_faces(data / "jaffe", crop="auto"), "JAFFE")
+        strangers(jaffe := facepca.load_faces(data / "jaffe", crop="auto"), "JAFFE")
+        few_images(jaffe, "JAFFE", 7, 3)
+    if data and (data / "CroppedYale").is_dir():
+        one_frontal_light(data / "CroppedYale")
     if data and (data / "fei").is_dir():
         one_image_and_a_smile(data / "fei")
     halves = [roles.of(orl) for roles in studies.random_splits(orl, 5, 5, SEED)]
@@ -79,3 +108,4 @@ def main(data: Path | None = None) -> None:
     error_ratio("Side lighting of ±90%", lit)
     error_ratio("A thousand people", [crowd(1000, SEED)])
     strangers(orl, "ORL")
+    few_images(orl, "ORL", 30, 1)
