@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +11,7 @@ from facepca._types import Floats
 from facepca.base import InputError, count, some
 from facepca.matching import check_metric
 from facepca.sources.arrays import read_arrays
+from facepca.sources.paths import existing_path
 
 _SAVE = "Write it with np.savez(file, names=list_of_str, features=array)."
 
@@ -43,9 +43,7 @@ class Features:
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Features":
         """From an .npz file with the arrays `names` and `features`, and perhaps `metric`."""
-        if not (file := Path(path).expanduser()).is_file():
-            raise InputError(f"There is no features file {file.name}.")
-        if file.suffix.lower() != ".npz":
+        if (file := existing_path(path)).suffix.lower() != ".npz":
             raise InputError(f"{file.name} is not an .npz file. {_SAVE}")
         found = read_arrays([file])
         if lacking := [key for key in ("names", "features") if key not in found]:

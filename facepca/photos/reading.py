@@ -50,9 +50,7 @@ def named_or_framed(faces: ImageSet, wanted: str) -> dict[str, Pixels]:
     """The set's images whose names fit a glob; or a file's or folder's, framed as the set's."""
     if wanted in faces.names or not Path(wanted).exists():
         if not (chosen := match_glob(wanted, faces.names)).any():
-            raise InputError(
-                f"There is no file {Path(wanted).name}, and no name in the set fits it."
-            )
+            raise InputError(f"There is no file {Path(wanted).name}, nor such a name in the set.")
         return dict(zip(faces.names[chosen].tolist(), faces.images[chosen], strict=True))
     cut, photos = faces.origin.preparation is Preparation.CROPPED, read_photos(wanted)
     if not any(p.image is not None and (not cut or find_faces(p.image)) for p in photos):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from decimal import ROUND_HALF_UP, Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -230,9 +230,7 @@ def left_out(split: Split) -> str:
     faces, said = split.faces, []
     if split.unused:
         said.append(f"Not used: {split.unused:,} of the {len(faces):,} images.")
-    if split.copied.any():
-        copies = f"{count(int(split.copied.sum()), 'test image')}, which leaves {len(split.test):,}"
-        said.append(f"Left out as copies of gallery or training images: {copies}.")
+    said.append(copies(split.test, split.copied))
     enrolled = set(split.gallery.people)
     if absent := [who for who in split.used.people if who not in enrolled]:
         apart = int(np.isin(split.test.subjects, absent).sum())
@@ -252,3 +250,10 @@ def cautions(matches: Scores) -> str:
         "Counted apart, since the gallery has no image of their subject: "
         f"{count(len(apart), 'test image')}, of {some(dict.fromkeys(apart))}."
     )
+
+
+def copies(tested: Sized, copied: Any, where: str = "") -> str:
+    """How many test images were left out as copies; empty if none."""
+    some_left = f"{count(int(copied.sum()), 'test image')}, which leaves {len(tested):,}"
+    text = f"Left out as copies of gallery or training images{where and ' ' + where}: {some_left}."
+    return text if copied.any() else ""

@@ -68,9 +68,7 @@ def stack(
         for file, face in zip(files, faces, strict=True):
             if face is not None:
                 if face.shape != images.shape[1:]:
-                    raise InputError(
-                        f"{file.name} is turned by its EXIF data, so its size differs."
-                    )
+                    raise InputError(f"{file.name} differs in size, as its EXIF data turns it.")
                 images = images.astype(np.result_type(images, face), copy=False)
                 images[places[file.name]], found[places[file.name]] = face, True
     except MemoryError as error:

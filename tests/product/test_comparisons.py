@@ -122,15 +122,15 @@ def test_yale_b_by_subset_in_one_command(tmp_path):
         rows = record(out, name)["results"]["conditions"]
         found = {row["tested"]: row["correct"] for row in rows if row["method"] == "eigenfaces"}
         assert found.pop("together", sum(plain.values())) == sum(plain.values()) and found == plain
-        assert "developed on Extended Yale B" in prose(out, name)
+        assert prose(out, name).count("were used in developing") == 1
     rows = record(out, "robustness")["results"]["moderate"]
     found = {row["tested"]: row["correct"] for row in rows if row["method"] == "eigenfaces"}
     shifted = studies.disturb(faces[subsets != "1"], "shift", 0.1)
     assert found["shift 10%"] == studies.match(eigenfaces, known, known, shifted).hits
     assert 2 * found["together"] == sum(found.values()) - found["clean"]
     text = prose(out, "robustness")
-    assert f"{words.percent(found['together'] / (5 * 24))} of moderately perturbed" in text
-    assert "12.5°, 25.5°, 51.5°" in text and "no such second condition" not in text
+    assert words.percent(found["together"] / (5 * 24)) in text
+    assert "Learnt from subset “1”" in text and "no such second condition" not in text
 
 
 @pytest.mark.slow

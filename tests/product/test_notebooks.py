@@ -117,7 +117,7 @@ def test_a_condition_that_hurts_is_found(tmp_path):
         5,
     )
     text = prose(tmp_path / "out", "experiment_c")
-    assert "That is significant" in text and "image 9 is the hardest" in text
+    assert "That is significant" in text and "image 9 is hardest" in text
 
 
 def test_stock_papermill_from_any_folder(tmp_path):

@@ -163,7 +163,7 @@ def test_each_image_number_as_the_test(pages, orl):
 
 
 def test_the_roc_curve(pages, plain):
-    (_, chart), _ = pictures(pages["evaluation"], "Verification:")
+    (_, chart), _ = pictures(pages["evaluation"], "The verification ROC")
     own = np.arange(40)[:, None] == np.arange(80) // 2
     accepts, hits, _ = roc_curve(own.ravel(), -plain.by_subject(50).ravel())
     apart = abs(accepts + hits - 1) > 0.04  # from the ring at the equal error rate

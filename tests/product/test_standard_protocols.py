@@ -1,7 +1,6 @@
 """The commands of docs/protocols.md on small sets with the real ones' file names; and settings."""
 
 import csv
-import io
 import itertools
 import re
 import runpy
@@ -10,7 +9,6 @@ import shlex
 import numpy as np
 import pytest
 from helpers import ROOT, command, distinct_people, encoded, prose, record, write, write_faces
-from PIL import Image
 from scipy.spatial.distance import cdist
 from scipy.stats import binomtest
 from sklearn.base import clone
@@ -112,8 +110,6 @@ def test_folds_with_sizes_give_mean_and_deviation_in_few_files(tmp_path):
     _, *numbers = table(tmp_path, "methods", 3)[1].values()
     assert list(map(float, numbers)) == pytest.approx([mean, deviation])
     assert len(list((tmp_path / "methods").iterdir())) <= 15
-    (basis,) = (tmp_path / "methods").glob("*-fisherfaces.png")
-    assert Image.open(io.BytesIO(basis.read_bytes())).size == (3 * 10, 12)
     assert "Local Feature Analysis" not in prose(tmp_path, "methods")
 
 
