@@ -35,6 +35,7 @@ _REPEAT = 0.005  # of the variance: a picture saved again is nearer, and a secon
 _TOTAL_WEIGHT = 0.05  # of the scatter among all faces, so that no broad trait decides alone
 # With one image a person:
 _ALIGNED = 0.2  # the mean cosine of two people's details in sets that are aligned to the pixel
+_SIDES = (20, 40)  # pixels. Smaller faces have no fine detail, and look aligned only by their blur
 _DETAIL_WEIGHT = 0.5  # of the details' cosine in such a set, where that of the Gabor part has 1
 _PATTERN_WEIGHT = 4  # all histograms are much alike, so their cosines differ several times less
 
@@ -90,7 +91,7 @@ class RecommendedSpace(DescribedSpace):
 
         self.factor_ = np.linalg.cholesky(scatter)
         self.mean_ = mean
-        self.detail_, self.patterns_ = _lengths(described["detail"], codes)
+        self.detail_, self.patterns_ = _lengths(described["detail"], codes, described["side"][0])
         return self
 
     def transform_described(self, described: NDArray[Any]) -> Floats:
@@ -111,16 +112,18 @@ class RecommendedSpace(DescribedSpace):
         return self._describe(images, altered=False)
 
     def _describe(self, images: Pixels, altered: bool = True) -> NDArray[Any]:
-        """Records of `views`, the Gabor features of each augmentation, `detail` and `face`."""
+        """Records of `views`, the Gabor features of each augmentation, and the rest."""
         small = to_working_size(images)
         versions = augmentations(small) if altered else [small]
         views = np.stack([gabor_features(version) for version in versions], axis=1)
         even = textures.normalize_light(faces := with_area(images, textures.WORKING_AREA))
         detail = unit_rows(even[:, ::2, ::2].reshape(len(images), -1).astype(np.float64))
         fields = [("views", "f4", views.shape[1:]), ("detail", "f4", detail.shape[1:])]
-        described = np.empty(len(images), [*fields, ("face", "u1", faces.shape[1:])])
+        described = np.empty(
+            len(images), [*fields, ("face", "u1", faces.shape[1:]), ("side", "f4")]
+        )
         described["views"], described["detail"] = views, detail
-        described["face"] = np.rint(faces).clip(0, 255)
+        described["face"], described["side"] = np.rint(faces).clip(0, 255), images[0].size ** 0.5
         return described
 
 
@@ -154,7 +157,7 @@ def _movement(
     return sampler(shape, np.stack([rows, columns]))
 
 
-def _lengths(detail: Singles, codes: Positions) -> tuple[float, float]:
+def _lengths(detail: Singles, codes: Positions, side: float) -> tuple[float, float]:
     """Those of the fine detail and of the patterns, from the mean cosines between details."""
     sizes = np.bincount(codes)
     own_pairs, other_pairs = sizes @ (sizes - 1), len(codes) ** 2 - sizes @ sizes
@@ -167,7 +170,7 @@ def _lengths(detail: Singles, codes: Positions) -> tuple[float, float]:
         own = (together - np.sum(detail**2, dtype=np.float64)) / own_pairs
         return max(0.0, float(own - other)), 0.0
     # Patterns fade faster: on loosely aligned sets they add the most noise.
-    trust = float(np.clip(other / _ALIGNED, 0, 1))
+    trust = float(np.clip(other / _ALIGNED, 0, 1) * np.interp(side, _SIDES, (0, 1)))
     return (_DETAIL_WEIGHT * trust) ** 0.5, _PATTERN_WEIGHT**0.5 * trust
 
 

@@ -29,7 +29,7 @@ _BLUR = 1.6  # of one held-out person's lead; it falls with the root of their nu
 _WARY_LEAD = 4.0  # of one imagined stranger, who keeps a very small gallery careful
 _USUAL_LEAD = 2.8  # where strangers lead by more, as in harsh light, the two above grow with it
 _FAR = 2.5  # times the lead of the most alike people: beyond it, two are as good as one person
-_MOST_GIVEN_UP = 1 / 10  # of known people's faces, to keep out strangers whom no stand-in shows
+_MOST_GIVEN_UP = 1 / 11  # of known people's faces, to keep out strangers whom no stand-in shows
 
 
 def leads(distances: Floats, known: int) -> Floats:

@@ -178,3 +178,8 @@ def test_uniform_patterns_are_numbered_as_scikit_image_s():
     expected = local_binary_pattern(face, 8, 2, "nri_uniform")
     assert len(np.unique(expected)) == 59
     assert np.array_equal(uniform_patterns(face.astype(float)), expected)
+
+
+def test_tiny_faces_get_no_fine_detail_from_one_image():
+    space = make_recognizer("recommended").fit(load_faces(size="16x20")[::10]).space_
+    assert space.detail_ == space.patterns_ == 0
