@@ -15,6 +15,8 @@ from facepca.faces import FaceSet, check_sets
 from facepca.scores import Scores
 
 _DISTANCES_AT_ONCE = 2**21
+_FEW = 200  # test images; for fewer, a copy of the gallery in float32 does not pay
+_SINGLE = 2.0**-24  # the most by which float32 rounds
 
 
 def _squared(gallery: Floats, test: Floats) -> Floats:
@@ -73,24 +75,58 @@ def distances_between(
     gallery: Floats, test: Floats, metric: str, eigenvalues: Floats | None = None
 ) -> Floats:
     """The (gallery, test) distances between two sets of coefficients."""
-    whitened, distance = METRICS[check_metric(metric)]
-    if whitened:
-        if eigenvalues is None:
-            raise InputError(
-                f"The {metric} metric needs eigenvalues, which this method does not have. "
-                "Choose euclidean, cityblock or cosine."
-            )
-        gallery, test = gallery / np.sqrt(eigenvalues), test / np.sqrt(eigenvalues)
-    return distance(np.asarray(gallery, np.float64), np.asarray(test, np.float64))
+    check_metric(metric)
+    both = (np.asarray(_whitened(one, metric, eigenvalues), np.float64) for one in (gallery, test))
+    return METRICS[metric][1](*both)
+
+
+def _whitened(points: Floats, metric: str, eigenvalues: Floats | None) -> Floats:
+    """The points as this metric takes them."""
+    if not METRICS[metric][0]:
+        return points
+    if eigenvalues is None:
+        raise InputError(
+            f"The {metric} metric needs eigenvalues, which this method does not have. "
+            "Choose euclidean, cityblock or cosine."
+        )
+    return points / np.sqrt(eigenvalues)
+
+
+def _surely_nearest(gallery: Floats, test: Floats, by_angle: bool) -> Positions:
+    """Each test row's nearest, found in float32 at twice the speed; −1 if rounding could change it.
+
+    The nearest a to b has the largest a·b / ‖a‖; or, for any m, the largest (a − m)·b − ‖a‖²/2.
+    """
+    squares = np.einsum("ij,ij->i", gallery, gallery, dtype=float)
+    rows, found = np.empty(gallery.shape, np.float32), np.empty(len(test), np.intp)
+    if by_angle:
+        np.divide(gallery, np.sqrt(np.where(squares > 0, squares, 1))[:, None], out=rows)
+        squares[:] = 1
+    else:
+        np.subtract(gallery, gallery.mean(axis=0, dtype=float), out=rows)
+    offsets = ((squares - squares.mean()) / 2).astype(np.float32)
+    growth = (gallery.shape[1] + 4) * np.sqrt(np.vecdot(rows, rows).max())
+    tie = 1e-10 * squares.max() + 1e-30  # what `first_nearest` may take for one
+    for run in chunks(len(test), _DISTANCES_AT_ONCE // 16 // len(rows) + 256):
+        probes = test[run].astype(np.float32, copy=False)
+        scores, each = probes @ rows.T, np.arange(len(probes))
+        scores -= offsets
+        top = scores[each, best := scores.argmax(axis=1)]
+        scores[each, best] = -np.inf
+        error = _SINGLE * (growth * np.sqrt(np.vecdot(probes, probes)) + 2 * abs(offsets).max())
+        found[run] = np.where(top - scores.max(axis=1) > 2.1 * error + tie, best, -1)
+    return found
 
 
 def nearest_rows(columns: Callable[[Any], Floats], gallery: int, test: int) -> Positions:
-    """`first_nearest` for all the columns, which are made a few at a time."""
-    nearest = np.empty(test, np.intp)
-    for run in column_chunks(gallery, test):
-        if len(distances := columns(run)) != gallery or not np.isfinite(distances).all():
+    """`first_nearest` for all the columns, which are made a few at a time, and only if needed."""
+    nearest = columns.surely_nearest() if isinstance(columns, Coefficients) else np.full(test, -1)
+    doubtful = np.flatnonzero(nearest < 0)
+    for run in column_chunks(gallery, len(doubtful)):
+        distances = columns(run if len(doubtful) == test else doubtful[run])
+        if len(distances) != gallery or not np.isfinite(distances).all():
             raise InputError("Distances must be finite, with a row for each gallery image.")
-        nearest[run] = first_nearest(distances)
+        nearest[doubtful[run]] = first_nearest(distances)
     return nearest
 
 
@@ -259,6 +295,14 @@ class Coefficients:
 
     def __call__(self, run: slice | Positions = slice(None)) -> Floats:
         return distances_between(self.gallery, self.test[run], self.metric, self.eigenvalues)
+
+    def surely_nearest(self) -> Positions:
+        """The nearest gallery row of each test row, where that is quick to settle; else −1."""
+        if check_metric(self.metric) == "cityblock" or len(self.test) < _FEW:
+            return np.full(len(self.test), -1)
+        z, y = (_whitened(one, self.metric, self.eigenvalues) for one in (self.gallery, self.test))
+        with np.errstate(all="ignore"):  # what overflows stays in doubt
+            return _surely_nearest(z, y, by_angle="cosine" in self.metric)
 
 
 def identify(model: Any, gallery: FaceSet, test: FaceSet, metric: str = "mahalanobis") -> Matches:

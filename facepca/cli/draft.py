@@ -30,9 +30,7 @@ def write_manifest(source: str, target: Path, options: dict[str, Any]) -> str:
         with target.open("xb") as file:
             file.write(as_csv(rows).encode())
     except OSError as error:
-        raise InputError(
-            f"Cannot write {target}: {error.strerror}. Choose another name."
-        ) from error
+        raise InputError(f"Cannot write {target}: {error.strerror}. Try another name.") from error
     return (
         f"Wrote {count(len(rows), 'row')} to {target}, {len(rows) - len(fields):,} of them with no "
         "subject. Correct the subjects, delete any rows to leave out, and give it as the data."

@@ -86,13 +86,9 @@ class Workbook:
     def summary(self) -> dict[str, Any]:
         """The score, and each exercise's state."""
         each = [
-            {
-                "number": number,
-                "name": EXERCISES[number].name,
-                "state": attempt.state.value,
-                "mistake": attempt.mistake and attempt.mistake.kind,
-            }
-            for number, attempt in self.attempts.items()
+            {"number": number, "name": EXERCISES[number].name, "state": state.value}
+            | {"mistake": mistake and mistake.kind}
+            for number, (state, mistake, *_) in self.attempts.items()
         ]
         return {"solved": self.solved, "total": len(each), "exercises": each}
 

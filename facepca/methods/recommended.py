@@ -96,17 +96,17 @@ class RecommendedSpace(DescribedSpace):
 
     def transform_described(self, described: NDArray[Any]) -> Floats:
         """L⁻¹(features − mean) at length 1, and then the detail and the patterns at theirs."""
-        size = self.mean_.size
-        vectors = np.empty((len(described), size + described["detail"].shape[1]))
+        size, fine = self.mean_.size, self.mean_.size + described["detail"].shape[1]
+        vectors = np.empty((len(described), fine + textures.BINS * bool(self.patterns_)))
         for run in chunks(len(described)):
             deviations = (described["views"][run, 0] - self.mean_).reshape(-1, size)
             whitened = solve_triangular(self.factor_, deviations.T, lower=True, check_finite=False)
             vectors[run, :size] = unit_rows(whitened.T)
-            vectors[run, size:] = self.detail_ * described["detail"][run]
-        if not self.patterns_:
-            return vectors
-        patterns: Any = textures.histograms(described["face"]).reshape(len(vectors), -1)
-        return np.hstack([vectors, self.patterns_ * unit_rows(patterns)])
+            vectors[run, size:fine] = self.detail_ * described["detail"][run]
+            if self.patterns_:
+                roots: Any = textures.histograms(described["face"][run])
+                vectors[run, fine:] = self.patterns_ * unit_rows(roots.reshape(len(roots), -1))
+        return vectors
 
     def _describe_new(self, images: Pixels) -> NDArray[Any]:
         return self._describe(images, altered=False)

@@ -12,6 +12,7 @@ _BLURS = (0.7, 1.4)
 _LIMIT = 10  # Tan and Triggs's τ
 _PATTERNS = 59  # the 58 rings of 8 bits that change at most twice, and one for all others
 _GRID = 8
+BINS = _GRID**2 * _PATTERNS
 _RING = np.round(2 * np.exp(-2j * np.pi * np.arange(8) / 8), 5)  # x + iy of the 8 points
 _RUNS = [(2**ones - 1) * 257 >> turn & 255 for ones in range(1, 8) for turn in range(8)]
 _NUMBERS = np.full(256, _PATTERNS - 1, np.uint8)

@@ -1,4 +1,14 @@
-"""Whether to give a name: how far the nearest person leads, and how often a stranger's does so."""
+"""Whether to give a name: how far the nearest person leads, and how often a stranger's does so.
+
+1. A face's lead is the number of standard deviations by which the nearest known person's log
+   distance lies below the other people's mean (`leads`).
+2. With few known people, ORL's join them as a reference. They train the recognizer and give the
+   deviation, but count little in the mean (`reference.py`).
+3. A fifth of the known people at a time leave training and the gallery, and their leads stand in
+   for those of strangers (`StandIns.held_out`).
+4. A real stranger may be more alike than any stand-in, so the threshold gets a margin, paid for
+   with a small share of known faces. Twins and misfiled pictures do not set it (`StandIns.of`).
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -48,10 +48,8 @@ def paragraphs(*parts: str | None) -> Block:
 def block(*parts: str | None) -> Block:
     """`paragraphs` as one output."""
     # The last two classes keep JupyterLab from reading $ in a name as mathematics.
-    return html(
-        '<div class="fp mathjax_ignore tex2jax_ignore" style="max-width:48em">{}</div>',
-        paragraphs(*parts),
-    )
+    frame = '<div class="fp mathjax_ignore tex2jax_ignore" style="max-width:48em">{}</div>'
+    return html(frame, paragraphs(*parts))
 
 
 def show(*parts: str | None) -> None:
@@ -64,13 +62,9 @@ def show(*parts: str | None) -> None:
 
 def figure(caption: str, *parts: Markup) -> Block:
     """Pictures or charts over one numbered caption. Several charts stand side by side."""
-    return html(
-        '<figure style="margin:1em 0 1.4em"><div class="fp-parts">{}</div>'
-        "<figcaption>{}</figcaption></figure>",
-        joined(parts),
-        caption,
-        assets=[Asset("figure")],
-    )
+    frame = '<div class="fp-parts">{}</div><figcaption>{}</figcaption>'
+    inside = html(frame, joined(parts), caption)
+    return html('<figure style="margin:1em 0 1.4em">{}</figure>', inside, assets=[Asset("figure")])
 
 
 def titled(title: str, part: Markup) -> Block:

@@ -113,11 +113,8 @@ def subjects(images: FaceSet, people: Iterable[str]) -> Block:
 def card(kind: str, *parts: str | None) -> Block:
     """Text and pictures under a rule whose colour says "right", "wrong" or neither."""
     colour = {"right": BLUE, "wrong": ORANGE}.get(kind, "#8c959f")
-    return html(
-        '<div class="fp-card" style="border-top:3px solid {};padding-top:0.25em">{}</div>',
-        colour,
-        paragraphs(*parts),
-    )
+    frame = '<div class="fp-card" style="border-top:3px solid {};padding-top:0.25em">{}</div>'
+    return html(frame, colour, paragraphs(*parts))
 
 
 def cards(items: Iterable[Markup], columns: int = 4) -> Block:

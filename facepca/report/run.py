@@ -153,11 +153,8 @@ def _finding(text: str, colour: str = BLUE) -> dict[str, str]:
 
 
 def _download(text: str) -> Block:
-    return html(
-        '<p><a download="results.csv" href="data:text/csv;base64,{}">Save the detailed '
-        "results as CSV</a></p>",
-        base64.b64encode(text.encode()).decode(),
-    )
+    link = '<p><a download="results.csv" href="data:text/csv;base64,{}">Save as CSV</a></p>'
+    return html(link, base64.b64encode(text.encode()).decode())
 
 
 def _about(entry: Mapping[str, Any]) -> Block:

@@ -42,9 +42,7 @@ def parse_box(crop: Any) -> tuple[int, ...] | None:
 def boxed(image: NDArray[Any], box: Sequence[int]) -> NDArray[Any]:
     left, top, width, height = box
     if left + width > image.shape[1] or top + height > len(image):
-        raise InputError(
-            f"the box of crop reaches outside its {image.shape[1]}x{len(image)} pixels"
-        )
+        raise InputError(f"the crop box reaches outside its {image.shape[1]}x{len(image)} pixels")
     return image[top : top + height, left : left + width]
 
 

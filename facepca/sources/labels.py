@@ -87,9 +87,7 @@ def subjects_by_name(labels: Any, names: Sequence[str]) -> dict[str, Fields]:
         stem = re.sub(IMAGE_SUFFIXES, "", name)
         found = (given.get(stem) or given[stem.rpartition("/")[2]]) - {""}
         if len(found) != 1:
-            raise InputError(
-                f"{path.name} gives {count(len(found), 'subject')} for {name}; give one."
-            )
+            raise InputError(f"{path.name} gives {len(found)} subjects for {name}; give one.")
         fields[name] = {"subject": found.pop()}
     return fields
 

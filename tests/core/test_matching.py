@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from helpers import noise
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from facepca import Eigenfaces, FaceSet, InputError, Matches, identify, matching
@@ -56,6 +58,32 @@ def test_bad_input(model, split_a, orl):
         identify(model, orl[:20], orl[20:30])
     with pytest.raises(InputError, match=r"\(gallery, test\)"):
         Matches.from_distances(*split_a[1:], np.zeros((80, 160)))
+
+
+@given(
+    st.integers(0, 2**32 - 1),
+    st.sampled_from(sorted(matching.METRICS)),
+    st.sampled_from([1e-30, 1e-3, 1, 1e30]),
+    st.sampled_from([0, 1, 1e6]),
+    st.sampled_from([0, 1e-12, 1e-9, 1e-7, 1e-5]),
+)
+def test_single_precision_never_changes_the_nearest(seed, metric, scale, offset, apart):
+    rng = np.random.default_rng(seed)
+    gallery, test = rng.normal(size=(30, 7)), rng.normal(size=(300, 7))
+    gallery[15:25] = gallery[:10] + apart * rng.normal(size=(10, 7))  # twins, and near twins
+    test[:30], test[30], gallery[29] = gallery, 0, 0
+    both = (gallery + offset) * scale, (test + offset) * scale
+    columns = matching.Coefficients(*both, metric, np.arange(1.0, 8))
+    expected = matching.first_nearest(columns())
+    assert np.array_equal(matching.nearest_rows(columns, 30, 300), expected)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_single_precision_settles_nearly_all_of_orl(orl, metric):
+    rows = orl.images.reshape(400, -1).astype(float)
+    sure = matching.Coefficients(rows[::4], rows, metric).surely_nearest()
+    assert np.mean(sure >= 0) > 0.8
+    assert np.array_equal(sure[sure >= 0], cdist(rows[::4], rows, metric).argmin(0)[sure >= 0])
 
 
 def test_a_nan_among_many_test_images_is_refused():
