@@ -26,7 +26,8 @@ def estimate_views(images: ArrayLike) -> NDArray[np.str_]:
     """
     logs = np.log(resized(np.asarray(images), (_SIDE, _SIDE)).clip(0) + 8)
     fine, smooth = (ndimage.gaussian_filter(logs, blur, axes=(1, 2)) for blur in (1.2, 5))
-    crown, face = _midline((fine - smooth)[:, :22], 26), _midline((fine - smooth)[:, 22:54], 17)
+    edges = fine - smooth
+    crown, face = _midline(edges[:, :22], 26), _midline(edges[:, 22:54], 17)
     even = abs(logs[:, :, :32].mean(axis=(1, 2)) - logs[:, :, 32:].mean(axis=(1, 2))) < _SIDE_LIGHT
     left, right = (even & (np.minimum(s * face, s * (face - crown)) >= _TURNED) for s in (-1, 1))
     return np.select([left, right], ["left", "right"], "frontal")

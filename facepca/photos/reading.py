@@ -81,8 +81,10 @@ def faces_before_crop(
 
 def _nearest(image: Pixels, loaded: Pixels, found: list[Face]) -> tuple[Pixels, Face] | None:
     """The face that the loader cut, and not a bystander's."""
+    if len(found) < 2:
+        return (image, found[0]) if found else None
     cuts = np.array([cut_face(image, face.points, loaded.T.shape) for face in found], float)
-    return (image, found[abs(cuts - loaded).mean(axis=(1, 2)).argmin()]) if found else None
+    return image, found[abs(cuts - loaded).mean(axis=(1, 2)).argmin()]
 
 
 def _read_all(path: Path) -> Iterator[Photo]:
