@@ -11,6 +11,8 @@ import facepca
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+SHARED_IN_A_FILE = {"album", "browser", "explore", "exported", "first_run", "original", "reports"}
+
 
 @pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
 def pytest_collection_modifyitems(items):
@@ -21,7 +23,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
         if "orl_reports" in fixtures:
             item.add_marker(pytest.mark.xdist_group("orl_reports"))
-        elif item.get_closest_marker("slow") and item.path.stem != "test_any_data":
+        elif fixtures & SHARED_IN_A_FILE:
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 

@@ -65,8 +65,9 @@ def line_up(
     if baseline is None:
         baseline = _default_baseline(list(roster.methods))
     baseline_name = roster.add(baseline)
-    for key in checked.keys() - roster.settings_taken:
-        raise InputError(f"None of these methods takes {key} = {checked[key]}; leave it out.")
+    for key, value in checked.items():
+        if key not in roster.settings_taken:
+            raise InputError(f"None of these methods takes {key} = {value}; leave it out.")
     for method in roster.methods.values():
         if isinstance(method.recognizer, Features) and faces is not None:
             method.recognizer.of(faces.names.tolist())  # refuses a missing name

@@ -128,7 +128,8 @@ class Register:
         """The known people who have an image that is as good as another person's."""
         if self.stand_ins is None:
             return []
-        return list(np.delete(self.people, self.stand_ins.people).tolist())
+        ordinary = set(self.stand_ins.people.tolist())
+        return [person for place, person in enumerate(self.people) if place not in ordinary]
 
     @property
     def threshold(self) -> float:

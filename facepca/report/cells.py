@@ -79,9 +79,9 @@ def check_injected(cells: Sequence[str]) -> None:
     known: dict[str, Parameter] = {}
     for cell in cells:
         assigned = declared(cell)
-        if cell.startswith(INJECTED) and known:
-            for name in assigned.keys() - known.keys():
-                raise unknown("parameter", name, known)
+        strays = [name for name in assigned if name not in known]
+        if cell.startswith(INJECTED) and known and strays:
+            raise unknown("parameter", strays[0], known)
         known |= assigned
 
 

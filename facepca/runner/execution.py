@@ -25,6 +25,8 @@ from facepca.runner.kernels import Manager
 from facepca.sources.limits import out_of_memory
 
 _PATIENCE = 120  # seconds for a kernel to start, and for a cell's outputs to arrive
+# They bring matplotlib and scikit-learn, and leave no name in the notebook.
+_SLOW_IMPORTS = "exec('import facepca.report.charts, facepca.eigenfaces', {})"
 
 
 class NotebookError(RuntimeError):
@@ -46,8 +48,8 @@ class Job:
     error: InputError | NotebookError | None = None
     exported: dict[str, bytes] = field(default_factory=dict)
     turn: Event = field(default_factory=Event)  # its kernel may start sooner; its cells wait
-    seconds: float = 0.0
-    _started: float = 0.0
+    seconds: float = 0.0  # from when its turn came
+    _started: float | None = None
 
     def __str__(self) -> str:
         return f"{self.notebook.name} {self.label}".strip()
@@ -76,10 +78,11 @@ class Job:
             self.exported = {path.name: path.read_bytes() for path in sorted(exports.iterdir())}
         self.kernel = None
         self.step = ""
-        self.seconds = time.perf_counter() - self._started
+        if self._started is not None:
+            self.seconds = time.perf_counter() - self._started
         return self
 
-    def wait_for_turn(self, **_: Any) -> None:
+    def wait_for_turn(self) -> None:
         self.turn.wait()
         self._started = time.perf_counter()
         self.step = "starting"
@@ -116,6 +119,12 @@ class Job:
 class _Client(PapermillNotebookClient):
     job: Job
 
+    def wait_for_turn(self, **_: Any) -> None:
+        """Meanwhile the kernel imports, unless a user's notebook may want to set things first."""
+        if self.job.notebook.is_shipped and not self.job.turn.is_set():
+            self.kc.execute(_SLOW_IMPORTS, silent=True, stop_on_error=False)
+        self.job.wait_for_turn()
+
     def note(self, cell: Any, **_: Any) -> None:
         text = cell.source if cell.cell_type == "markdown" else ""
         if headings := re.findall(r"(?m)^## +(.+)", text):
@@ -141,7 +150,7 @@ class _Engine(Engine):
         node.metadata.kernelspec.language = "python"
         client = _Client(nb_man, job.kernel, startup_timeout=_PATIENCE, iopub_timeout=_PATIENCE)
         client.job = job
-        client.on_notebook_start = job.wait_for_turn
+        client.on_notebook_start = client.wait_for_turn
         client.on_cell_start = client.note
         client.shutdown_kernel = "immediate" if job.notebook.is_shipped else "graceful"
         client.execute(cleanup_kc=True, **launch)

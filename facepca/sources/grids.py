@@ -56,9 +56,9 @@ def subjects_along_an_axis(grid: Grid, images: Array, each: int | None, what: st
         return grid.subjects(axes[0])
     if axes:
         shown = _axis_by_pixels(grid, images)
-        votes = {shown, grid.usual_axis} - {None}
+        votes = {axis for axis in (shown, grid.usual_axis) if axis is not None}
         if len(votes) == 1:
-            return grid.subjects(votes.pop() or 0)
+            return grid.subjects(votes.pop())
 
     question = f"{what} lies along two axes, {grid.shape[0]} × {grid.shape[1]}, and one of them "
     sizes = [grid.images_each(axis) for axis in (0, 1)]

@@ -127,11 +127,11 @@ def read_label_file(path: Path) -> Array:
             raise InputError(f"{path.name} must hold one list of labels; it holds {len(arrays)}.")
         return arrays[0]
     lines = [line.strip(',;" \t') for line in tables.read_text(path).strip().splitlines()]
-    headers = ("subject", *tables.OTHER_HEADERS["subject"])
-    if (
-        lines
-        and re.sub(r"[\W_]|s$", "", lines[0].lower()) in headers
-        and lines.count(lines[0]) == 1
-    ):
+    if lines and _is_header(lines[0]) and lines.count(lines[0]) == 1:
         del lines[0]
     return np.array(lines)
+
+
+def _is_header(line: str) -> bool:
+    singular = re.sub(r"[\W_]|s$", "", line.lower())
+    return singular in ("subject", *tables.OTHER_HEADERS["subject"])

@@ -94,7 +94,9 @@ def check_disturbances(given: Mapping[str, Any]) -> Mapping[str, Disturbance]:
         if isinstance(entry, Disturbance) and np.ndim(entry.amounts) == 1 and len(entry.amounts):
             continue
         function = entry[0] if isinstance(entry, tuple) and entry else entry
-        name = getattr(function, "__name__", "function").strip("<>")
+        name = getattr(function, "__name__", "function")
+        if name == "<lambda>":
+            name = "lambda image, amount, rng: ..."
         raise InputError(
             f"The disturbance {kind!r} needs its amounts, mildest first. Write its entry as "
             f'"{kind}": Disturbance({name}, (0, 1, 2, 4)).'

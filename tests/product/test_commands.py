@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -123,14 +124,34 @@ def test_a_users_notebook_runs_in_this_interpreter(tmp_path):
     assert (out / ".gitignore").read_text() == "*\n"
 
 
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first_run")
+    both = [notebook(folder / f"{name}.ipynb") for name in ("good", "bad")]
+    command("run", *both, cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def earlier(first_run, tmp_path):
+    """Puts good.ipynb, bad.ipynb and their reports into `tmp_path`, and gives those reports."""
+    shutil.copytree(first_run, tmp_path, dirs_exist_ok=True)
+    return snapshot(tmp_path / "reports")
+
+
 @pytest.mark.parametrize("code", ["1 / 0", "import sys; sys.exit(0)", "import os; os._exit(0)"])
-def test_a_failed_run_leaves_earlier_reports_whole(tmp_path, code):
-    both = [notebook(tmp_path / f"{name}.ipynb") for name in ("good", "bad")]
-    command("run", *both, "--out", tmp_path / "out")
-    before = snapshot(tmp_path / "out")
-    notebook(both[1], code, "print('never')")
-    assert "bad: " in command("run", *both, "--out", tmp_path / "out", status=1).stderr
-    assert snapshot(tmp_path / "out") == before
+def test_a_failed_run_leaves_earlier_reports_whole(tmp_path, earlier, code):
+    notebook(tmp_path / "bad.ipynb", code, "print('never')")
+    assert "bad: " in command("run", "good.ipynb", "bad.ipynb", cwd=tmp_path, status=1).stderr
+    assert snapshot(tmp_path / "reports") == earlier
+
+
+def test_on_a_large_set_notebooks_take_turns(tmp_path):
+    write(tmp_path, {"large.csv": "\n" * 10_000})
+    alone = "import os, time\nos.mkdir('busy')\ntime.sleep(1)\nos.rmdir('busy')"
+    both = [notebook(tmp_path / f"{name}.ipynb", alone) for name in ("one", "two")]
+    command("run", *both, "--data", "large.csv", cwd=tmp_path)
+    assert len(list(tmp_path.glob("reports/large/*.ipynb"))) == 2
 
 
 def started(folder, *arguments, **environment):
@@ -141,8 +162,9 @@ def started(folder, *arguments, **environment):
             signal.signal(number, signal.SIG_DFL)
 
     line = [sys.executable, "-m", "facepca", "run", *arguments]
-    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": listening}
-    process = subprocess.Popen(line, cwd=folder, env=os.environ | environment, **options)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    environment = os.environ | environment
+    process = subprocess.Popen(line, cwd=folder, env=environment, preexec_fn=listening, **pipes)
     while not (folder / "started").exists() and process.poll() is None:
         time.sleep(0.1)
     return process, psutil.Process(process.pid).children(recursive=True)
@@ -155,18 +177,16 @@ def have_ended(processes):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize("times", [1, 3])
-def test_an_interrupted_run_leaves_earlier_reports_and_nothing_else(tmp_path, stop, times):
-    command("run", notebook(tmp_path / "slow.ipynb"), cwd=tmp_path)
-    before = snapshot(tmp_path / "reports")
-    notebook(tmp_path / "slow.ipynb", "import os; os.system('touch started; sleep 600')")
+def test_an_interrupted_run_leaves_earlier_reports_and_nothing_else(tmp_path, earlier, stop, times):
+    notebook(tmp_path / "bad.ipynb", "import os; os.system('touch started; sleep 600')")
     with TemporaryDirectory() as scratch:
-        process, children = started(tmp_path, "slow.ipynb", TMPDIR=scratch)
+        process, children = started(tmp_path, "bad.ipynb", TMPDIR=scratch)
         for _ in range(times):
             process.send_signal(stop)
             time.sleep(0.03)
         assert "Traceback" not in process.communicate(timeout=120)[1] and process.returncode == 1
         assert have_ended(children) and not os.listdir(scratch)
-    assert snapshot(tmp_path / "reports") == before
+    assert snapshot(tmp_path / "reports") == earlier
 
 
 def test_a_kernel_ends_with_a_runner_that_is_killed(tmp_path):
@@ -178,10 +198,10 @@ def test_a_kernel_ends_with_a_runner_that_is_killed(tmp_path):
 
 
 def test_an_interrupted_sweep_keeps_its_finished_values(tmp_path):
-    wait = "if word == 'slow':\n    while not os.path.exists('quick'): time.sleep(0.1)\n"
-    wait += "    time.sleep(8); open('started', 'w'); time.sleep(600)\nopen('quick', 'w')"
-    notebook(tmp_path / "mine.ipynb", "import os, time", wait)
+    wait = "if word == 'slow':\n    open('started', 'w')\n    time.sleep(600)"
+    notebook(tmp_path / "mine.ipynb", "import time", wait)
     process, _ = started(tmp_path, "mine.ipynb", "--sweep", "word", "fast,slow", "--out", "key")
+    assert any("fast done" in line for line in process.stdout)
     process.terminate()
     assert "Traceback" not in process.communicate(timeout=120)[1]
     assert [path.parent.name for path in tmp_path.glob("key/*/mine.html")] == ["word-fast"]

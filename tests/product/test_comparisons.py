@@ -164,6 +164,9 @@ def test_an_edited_disturbance_reaches_the_table_and_a_bare_function_gets_advice
         desk.edit('# "blur": Disturbance(blur, (0, 1, 2, 4), "Blur, in pixels")', '"blur": blur')
         with pytest.raises(InputError, match=r'"blur": Disturbance\(blur, \(0, 1'):
             desk.run("clean = ")
+        desk.edit('"blur": blur', '"blur": lambda image, amount, rng: image')
+        with pytest.raises(InputError, match=r"Disturbance\(lambda image, amount, rng: \.\.\., \("):
+            desk.run("clean = ")
 
 
 @pytest.mark.slow
