@@ -15,7 +15,7 @@ lab: .venv/has-lab
 PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto
 
 test: .venv/has-dev
-	$(PYTEST) -m "not slow" $(ARGS)
+	$(PYTEST) --dist loadfile -m "not slow" $(ARGS)
 
 # Also the tests that start kernels, browsers and commands.
 test-all: .venv/has-dev

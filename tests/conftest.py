@@ -11,7 +11,7 @@ import facepca
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-SHARED_IN_A_FILE = {"album", "browser", "explore", "exported", "first_run", "original", "reports"}
+SHARED_IN_A_FILE = {"album", "browser", "explore", "exported", "first_run", "original"}
 
 
 @pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
@@ -47,6 +47,16 @@ def real_data():
 @pytest.fixture(scope="session")
 def cmu(real_data):
     return facepca.load_faces(real_data / "cmu_faces.tar.gz", include="*_2.pgm")
+
+
+@pytest.fixture(scope="module")
+def quick_detector():
+    """The face detector learns from fewer patches."""
+    scenes = facepca.photos.samples.scenes()[2:3]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("facepca.methods.detector._HEADS", 40)
+        patch.setattr(facepca.photos.samples, "scenes", lambda: scenes)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -116,7 +116,7 @@ def project(case: Case, answer: Answer) -> Block:
 
 def mahalanobis(case: Case, answer: Answer) -> Block:
     values = _real(_columns(answer[0]).T)[:50, :50]
-    return charts.matrix(values, "Column", "Row", "Distance", values.argmin(axis=0))
+    return charts.matrix(values, "Test image", "Gallery image", "Distance", values.argmin(axis=0))
 
 
 def match_curve(case: Case, answer: Answer) -> Block:

@@ -88,7 +88,7 @@ RECOGNIZERS: dict[str, Method] = {
     ),
     "fisherfaces": Method(
         "Fisherfaces",
-        "PCA to at most M − c dimensions, then K discriminants",
+        "PCA, and then K of Fisher's discriminants",
         Recognizer(Fisherfaces(), "euclidean"),
     ),
     "regularised_fisherfaces": Method(

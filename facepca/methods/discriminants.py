@@ -32,8 +32,8 @@ class _Discriminants(LinearSpace):
         people, codes = np.unique(np.asarray(y)[kept], return_inverse=True)
         if not 2 <= len(people) < len(codes):
             raise InputError(
-                "Fisherfaces need at least two subjects, and a second training image of at least "
-                "one that differs from the first."
+                "Fisherfaces need at least two subjects, and one of them must have two different "
+                "training images."
             )
         if len(kept) < len(images):
             images = images[kept]

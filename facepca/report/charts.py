@@ -234,8 +234,10 @@ def plane(
             axes.annotate("", tuple(tip), tuple(tail), arrowprops=style)
             axes.annotate(label, tuple(tip), (4, 2), textcoords="offset points", weight="bold")
         axes.set_aspect("equal", adjustable="datalim")
-        # The coefficients of large images run to six digits.
+        # The coefficients of large images run to six digits. Equal axes may bring a last tick
+        # after the layout is settled, so it gets room now.
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.figure.set_layout_engine("constrained", rect=(0, 0, 0.95, 1))  # type: ignore[union-attr]
 
     return chart(draw, x, y, "Scatter plot", legend=len(groups) > 1, height=4.2)
 

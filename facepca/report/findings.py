@@ -172,4 +172,4 @@ def leader(standings: "Standings", test: Any) -> str:
     lead = f"The lead over “{standings.title(baseline)}”"
     if too_few := words.too_few(gain):
         return f"{text} {lead} is {words.points(gain.difference)} points. {too_few}"
-    return f"{text} {lead}, {words.difference(gain)}, is {words.significance(gain)}."
+    return f"{text} {lead}, {words.difference(gain, with_p=False)}, is {words.significance(gain)}."

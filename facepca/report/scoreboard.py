@@ -34,9 +34,9 @@ class Scoreboard:
             counts = [k for result in results for k in result.kept]
             row = [over(method.title, method.description), distance, words.extent(counts) or "–"]
             if timed:
-                row.append(words.rounded(results[-1].seconds or 0, 2) if results else "–")
+                row.append(words.rounded(results[-1].seconds or 0, 3) if results else "–")
             rows.append(row)
-        caption = "The methods. K is the number of basis vectors kept, which a small set limits."
+        caption = "The methods. K is the number of basis vectors kept, and is less on a small set."
         return table(caption, header, rows, words=2)
 
     def accuracies(self, title: str, faces: FaceSet | None = None) -> Block:
@@ -144,7 +144,7 @@ class Scoreboard:
         def cell(test: Any, name: str) -> object:
             return words.accuracy_cell(self.standings.tests[test][name].scores)
 
-        caption = f"{title}: rank-1 accuracy, over its 95% interval for new people."
+        caption = f"{title}: rank-1 accuracy. Below each is its 95% interval for new people."
         return self._grid(caption, cell, self.standings.lineup.methods)
 
     def _spread_grid(self) -> str:
@@ -169,7 +169,7 @@ class Scoreboard:
         methods, baseline = self.standings.lineup
         caption = (
             f"Gain over “{methods[baseline].title}” in points, with its corrected 95% interval. "
-            "A star means p < 0.05."
+            "A star means p < 0.05. Gains are computed before rounding."
         )
         return self._grid(caption, cell, [name for name in methods if name != baseline])
 
@@ -179,7 +179,10 @@ class Scoreboard:
         for test, gains in self.standings.gains.items():
             if why := words.too_few(*gains.values()):
                 tests_by_reason.setdefault(why, []).append(self._heading(test))
-        return [f"For {words.quoted(tests)}: {why}" for why, tests in tests_by_reason.items()]
+        return [
+            f"For {words.quoted(tests)}: {why[0].lower()}{why[1:]}"
+            for why, tests in tests_by_reason.items()
+        ]
 
     def _grid(
         self, caption: str, cell: Callable[[Any, str], object], names: Iterable[str]

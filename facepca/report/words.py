@@ -136,13 +136,14 @@ def matched_by(metric: str | None, name: str = "") -> str:
     return f"“{name}”" if name else f"the {METRICS[str(metric)]} distance"
 
 
-def difference(comparison: Comparison) -> str:
+def difference(comparison: Comparison, with_p: bool = True) -> str:
+    """The points with their interval. A finding leaves out a p-value that no table shows."""
     if comparison.agree:
         return "0 points (they agree everywhere)"
-    return (
-        f"{points(comparison.difference)} points (95% interval {point_span(comparison.interval)}; "
-        f"{p_value(comparison.p_value)})"
-    )
+    evidence = f"95% interval {point_span(comparison.interval)}"
+    if with_p:
+        evidence += f"; {p_value(comparison.p_value)}"
+    return f"{points(comparison.difference)} points ({evidence})"
 
 
 def significance(comparison: Comparison) -> str:
@@ -254,9 +255,9 @@ def _those_with_fewer(people: Sequence[str], part: FaceSet, role: str) -> str:
     if not short:
         return ""
     if usual == 1:
-        return f"With no {role} image: {some(short, 8)}."
+        return f"There is no {role} image of {some(short, 8)}."
     counted = [f"{person} ({sizes[person]})" for person in short]
-    return f"With fewer than {usual} {role} images: {some(counted, 8)}."
+    return f"There are fewer than {usual} {role} images of {some(counted, 8)}."
 
 
 def of_tests(faces: FaceSet, tests: Mapping[Any, Sequence[Roles]]) -> str:

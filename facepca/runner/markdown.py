@@ -13,6 +13,8 @@ from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 # latex2mathml knows few of the environments that line up equations, but each is an array.
 _COLUMNS = dict.fromkeys(("aligned", "align", "alignat", "alignedat", "split", "flalign"), "rl" * 4)
 _COLUMNS |= {"eqnarray": "rcl", "gathered": "c", "gather": "c", "multline": "c", "equation": "c"}
+# A browser would break the line between a formula and its full stop.
+_BEFORE_PUNCTUATION = re.compile(r'<math [^>]*"inline">(?:(?!</math>).)*</math>[.,;:?)]+')
 
 
 def render(
@@ -27,7 +29,8 @@ def render(
 
     source = re.sub(r"""(?<=["'=])attachment:([^"'>]+)""", attached, source)
     renderer = _Renderer(sections, attachments=attachments, path=str(folder))
-    return Markup(MarkdownWithMath(renderer=renderer).render(source))
+    html = MarkdownWithMath(renderer=renderer).render(source)
+    return Markup(_BEFORE_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', html))
 
 
 class _Renderer(IPythonRenderer):

@@ -91,7 +91,7 @@ def _subjects_in_words(facts: dict[str, Any], examples: int) -> Iterator[str]:
     found = [f"{who} ({n:,})" for who, n in sizes.items()]
     shown = found if len(found) <= 20 else [*found[:6], "…", *found[-3:]]
     yield f"Subjects come from {facts['scheme']}; an image's number is {facts['numbering']}."
-    yield f"With {each} per subject, they are: {', '.join(shown)}."
+    yield f"The number of images per subject is {each}: {', '.join(shown)}."
     for kind, counts in {"view": facts["views"], **facts["conditions"]}.items():
         if counts:
             listed = [f"{label} ({n:,})" for label, n in counts.items()]

@@ -45,7 +45,7 @@ def test_grid_search(name):
 def test_one_image_each_works_or_says_what_it_needs(name):
     one = FACES[FACES.numbers == 1]
     if "fisherfaces" in name:
-        with pytest.raises(InputError, match="second training image"):
+        with pytest.raises(InputError, match="two different training"):
             make_recognizer(name).fit(one.images, one.subjects)
     else:
         distances = (

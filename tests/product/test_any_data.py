@@ -65,6 +65,7 @@ SETS = {
 }
 
 
+@pytest.mark.usefixtures("quick_detector")
 @pytest.mark.parametrize("kind", SETS)
 def test_every_report_comes(tmp_path, kind):
     files, split = SETS[kind]

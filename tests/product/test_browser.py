@@ -6,6 +6,7 @@ import pytest
 from helpers import AWKWARD, NOTEBOOKS, ROOT, command
 from lab import choose, serving
 
+PHONE, DESKTOP = 390, 1280
 FAULTS = """() => {
   const all = selector => [...document.querySelectorAll(selector)];
   const ratio = image => image.width / image.height * image.naturalHeight / image.naturalWidth;
@@ -16,43 +17,55 @@ FAULTS = """() => {
     formulas: all('math').filter(m => !m.getBoundingClientRect().width).length,
     unknown: all('math').filter(m => m.textContent.includes('\\\\')).length,
     cut: all('.formula').filter(f => f.scrollWidth > f.clientWidth + 1).length,
+    'wide tables': all('.fp-scroll').filter(t => t.scrollWidth > t.clientWidth + 1).length,
     links: all('a[href^="#"]').filter(a => !document.querySelector(a.hash)).length,
   };
 }"""
 
 
-def opened(browser, path, width):
-    page, requests = browser.new_page(viewport={"width": width, "height": 900}), []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: requests.append(message.text))  # a blocked request is logged
-    page.goto(path.as_uri())
-    assert [url for url in requests if not url.startswith("data:")] == [page.url]
-    assert not any((faults := page.evaluate(FAULTS)).values()), faults
-    return page
+@pytest.fixture(scope="module")
+def visit(browser):
+    """Opens a report, which must ask the network for nothing. One tab serves them all."""
+    requests = []
+
+    def opened(path):
+        requests.clear()
+        page.goto(path.as_uri())
+        assert [url for url in requests if not url.startswith("data:")] == [page.url]
+        return page
+
+    with browser.new_page() as page:
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: requests.append(message.text))  # as a blocked one is
+        yield opened
 
 
-@pytest.mark.parametrize("width", [390, 1280])
+def faults_at(page, width):
+    page.set_viewport_size({"width": width, "height": 900})
+    return {fault for fault, found in page.evaluate(FAULTS).items() if found}
+
+
 @pytest.mark.parametrize("name", [*NOTEBOOKS, "index"])
-def test_pages(browser, orl_reports, name, width):
-    with opened(browser, orl_reports / f"{name}.html", width) as page:
-        assert page.locator("img").count() > 0 and "$" not in page.inner_text("main")
-        if name != "index":
-            assert (
-                page.locator("h1 + div .fp-finding").is_visible()
-                and page.locator(".contents a").count() > 2
-            )
-            page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-            assert not page.evaluate(FAULTS)["scroll"]
-        if name in ("primer", "experiment_a"):
-            assert page.locator("mfrac").first.bounding_box()["height"] > 25
+def test_pages(visit, orl_reports, name):
+    page = visit(orl_reports / f"{name}.html")
+    assert faults_at(page, PHONE) <= {"wide tables"} and not faults_at(page, DESKTOP)
+    assert page.locator("img").count() > 0 and "$" not in page.inner_text("main")
+    if name in ("primer", "experiment_a"):
+        assert page.locator("mfrac").first.bounding_box()["height"] > 25
+    if name != "index":
+        assert page.locator("h1 + div .fp-finding").is_visible()
+        assert page.locator(".contents a").count() > 2
+        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+        assert "scroll" not in faults_at(page, PHONE) | faults_at(page, DESKTOP)
 
 
-def test_awkward_names_appear_as_typed(browser, awkward_reports):
+def test_awkward_names_appear_as_typed(visit, awkward_reports):
     text = {}
     for name in [*NOTEBOOKS, "index"]:
-        with opened(browser, awkward_reports / f"{name}.html", 390) as page:
-            text[name] = page.inner_text("main")
-            assert "<i>{a} é" in text[name] and page.locator("main i, b:text-is('x')").count() == 0
+        page = visit(awkward_reports / f"{name}.html")
+        assert faults_at(page, PHONE) <= {"wide tables"}
+        text[name] = page.inner_text("main")
+        assert "<i>{a} é" in text[name] and page.locator("main i, b:text-is('x')").count() == 0
     assert all(name in "".join(text.values()) for name in AWKWARD) and "<b>x</b>" in text["views"]
 
 

@@ -187,9 +187,9 @@ def test_random_splits_with_a_refusal_a_twin_and_too_few_subjects_in_one_test(tm
         assert row["correct"] == sum(matches.hits for matches in plain)
         assert row["n_components"] == len(splits[0].train) - 1
         assert str(round(100 * row["accuracy"], 6)) in table
-    assert "second training image" in results["refused"]["fisherfaces"]
+    assert "two different training" in results["refused"]["fisherfaces"]
     assert "Why “Fisherfaces” cannot run" in text and "testing 4 of the 12 subjects" in text
-    assert re.findall("For “([^.]+)”: With 4 tested", text) == ["5 training images"]
+    assert re.findall("For “([^.]+)”: with 4 tested", text) == ["5 training images"]
     assert "agree everywhere" in text  # all the eigenfaces keep the order of pixel distances
 
 
@@ -213,7 +213,7 @@ def test_yale_b_by_subset_in_one_command(tmp_path):
     assert 2 * found["together"] == sum(found.values()) - found["clean"]
     text = prose(out, "robustness")
     assert words.percent(found["together"] / (5 * 24)) in text
-    assert "Learnt from subset “1”" in text and "no such second condition" not in text
+    assert "Learnt from subset “1”" in text and "needs a label such as" not in text
 
 
 @pytest.mark.slow
@@ -228,7 +228,7 @@ def test_one_condition_that_all_share_and_more_test_images_than_are_perturbed(tm
     )
     text = prose(tmp_path, "robustness")
     assert "400 of the 414 test images" in text
-    assert "no such second condition" in text and "two subjects share" not in text
+    assert "needs a label such as" in text and "two subjects share" not in text
 
 
 @pytest.mark.slow
@@ -237,7 +237,7 @@ def test_a_run_in_which_no_method_can_run_stops_with_the_reason(tmp_path, name):
     data = write_faces(tmp_path / "set", distinct_people(subjects=3, each=2))
     chosen = ("-p", "methods", "fisherfaces,regularised_fisherfaces")
     done = command("run", name, "--data", data, "--out", tmp_path, *chosen, status=2)
-    assert "No method can run" in done.stderr and "second training image" in done.stderr
+    assert "No method can run" in done.stderr and "two different training" in done.stderr
 
 
 @pytest.mark.slow

@@ -13,19 +13,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 
 from facepca import load_faces, photos
-from facepca.methods import FaceDetector, detector, inner_faces
+from facepca.methods import FaceDetector, inner_faces
 
+pytestmark = pytest.mark.usefixtures("quick_detector")
 PATCHES, IS_FACE = photos.samples.faces_and_others()
 TEST = PATCHES.reshape(200, -1)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _a_quick_detector():
-    scenes = photos.samples.scenes()[2:3]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(detector, "_HEADS", 40)
-        patch.setattr(photos.samples, "scenes", lambda: scenes)
-        yield
 
 
 @pytest.fixture(scope="module")

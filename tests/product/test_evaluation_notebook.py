@@ -135,8 +135,8 @@ def test_students_are_told_whether_they_were_recognized(recognized):
     hits = 2 if recognized else 1
     assert done["results"]["person"] == {"subject": "me", "correct": hits, "total": 2}
     said = f"“me” was recognized in {hits} of 2 test images."
-    assert said in done["finding"] and f"{said} We show 2" in done["text"]
-    assert ("Subjects with no errors are left out" in done["text"]) != recognized
+    assert said in done["finding"] and f"{said} We show up to four" in done["text"]
+    assert ("Subjects with no errors count in" in done["text"]) != recognized
 
 
 def test_a_student_with_too_few_selfies_is_told_so():
@@ -206,7 +206,7 @@ def test_the_report_rests_on_leave_one_out_when_that_is_the_protocol(tmp_path):
     assert results["cumulative_match"][0] == results["accuracy"] and results["intruders"] is None
     assert sum(row["times"] for row in results["confusions"]) == 42 - results["correct"]
     rank = len(facepca.load_faces(data).split(protocol="random").train) - 1
-    assert rank < results["n_components"] == 30 and "or the rank if that is less" in page
+    assert rank < results["n_components"] == 30 and "or as many as the training" in page
 
 
 def test_what_the_data_cannot_support_is_left_out(tmp_path):

@@ -66,6 +66,15 @@ def test_its_numbers_and_pictures_are_those_of_a_plain_svd(tmp_path, images):
     assert seen.mean() == pytest.approx(0.01, abs=1e-3)
 
 
+def test_the_hidden_band_lies_on_the_eyes_of_cut_faces(tmp_path):
+    photos = [photograph(face, n) for n, face in enumerate(GREY[:6])]
+    done = executed("face_space", data=str(folder_of(photos, tmp_path / "set")))
+    seen = done["masks"]["All but the eyes"].reshape(112, 92)
+    hidden_rows = np.flatnonzero(~seen[:, 0])
+    left_eye, *_ = facepca.photos.anchors((92, 112))
+    assert hidden_rows.mean() == pytest.approx(left_eye.imag, abs=1)
+
+
 @pytest.mark.parametrize("hold_out", [None, "IMG_00[0-2].png"])
 def test_no_copy_of_a_held_out_face_is_fitted(tmp_path, hold_out):
     originals = GREY[:6]

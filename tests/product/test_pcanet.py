@@ -69,11 +69,11 @@ def test_the_finding_gives_each_method_its_own_figures(done):
         for name in ("pcanet", "eigenfaces", "random filters")
     )
     clean = row(done, "pcanet", "clean")["accuracy"]
-    first, second, third = re.split("In that light eigenfaces|Random filters", done["finding"])
+    first, second, third = re.split("light, eigenfaces|light, random filters", done["finding"])
     assert f"{words.percent(clean)} of the clean test images, and {words.percent(ours)}" in first
     for sentence, accuracy in ((second, plain), (third, random)):
         gain = words.points(accuracy - ours) if accuracy != ours else "0"
-        assert f"get {words.percent(accuracy)}: a difference of {gain}" in sentence
+        assert f"get {words.percent(accuracy)}. Their difference from PCANet, {gain}" in sentence
     assert plain < ours and "is significant" in second and "is not significant" in third
 
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from helpers import command, record
+from helpers import record
 from seeing import correlation, draws, heat_map, ink, pictures, shows
 from sklearn.metrics import roc_curve
 
@@ -49,14 +49,8 @@ def plain(orl):
 
 
 @pytest.fixture(scope="module")
-def reports(tmp_path_factory):
-    command("run", *NAMES, "--out", out := tmp_path_factory.mktemp("pictures"))
-    return out
-
-
-@pytest.fixture(scope="module")
-def pages(reports):
-    return {n.split("_")[-1]: (reports / f"{n}.html").read_text("utf-8") for n in NAMES}
+def pages(orl_reports):
+    return {n.split("_")[-1]: (orl_reports / f"{n}.html").read_text("utf-8") for n in NAMES}
 
 
 def test_the_average_face(pages, plain):
@@ -111,8 +105,8 @@ def test_a_test_image_stands_beside_its_nearest(pages, plain, kind):
         ("c", "test", [9, 10]),
     ],
 )
-def test_the_two_subjects(reports, pages, plain, page, role, numbers):
-    people = record(reports, "experiment_a")["results"]["shown_subjects"]
+def test_the_two_subjects(orl_reports, pages, plain, page, role, numbers):
+    people = record(orl_reports, "experiment_a")["results"]["shown_subjects"]
     expected = [plain.image(who[1:], number) for who in people for number in numbers]
     shown = pictures(pages[page], f"The {role} images of")
     assert all(shows(picture, image) for (_, picture), image in zip(shown, expected, strict=True))

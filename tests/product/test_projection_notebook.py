@@ -138,7 +138,7 @@ def test_every_figure_of_the_finding_is_in_a_table(done):
     verdicts = [claim["verdict"] for claim in done["results"]["claims"]]
     counts = [verdicts.count(verdict) for verdict in ("holds", "does not hold", "undecided")]
     assert len(set(counts)) == 3  # or a mix-up would pass
-    tally = f"confirms {counts[0]} and refutes {counts[1]}."
+    tally = f"confirms {counts[0]} and refutes {counts[1]}. The rest stay open."
     assert tally in done["finding"] and f"{tally} Each effect" in done["text"]
 
 

@@ -102,7 +102,7 @@ def test_the_errors_and_their_curves(done):
     for key, label in done["names_of_ways"].items():
         np.testing.assert_allclose(lines[label], [(row["n_components"], row[key]) for row in rows])
     _, plain, in_parts = rows[-1].values()
-    said = rf"appearance rebuild .* {in_parts:.1f}, and plain .* {plain:.1f}"
+    said = rf"appearance rebuilds .* {in_parts:.1f} grey levels, against {plain:.1f} for plain"
     assert re.search(said, done["finding"])
 
 

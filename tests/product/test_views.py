@@ -55,7 +55,7 @@ def test_the_finding_and_the_gains_are_those_of_scikit_learn(k, verdict):
         assert re.search(cells, done["text"])
     assert per_view != pooled[k]
     assert "the labelled view for 64 of 64" in done["finding"]
-    said = f"names {percent(per_view)} rightly, against {percent(pooled[k])} in one space"
+    said = f"is {percent(per_view)} with a space per view and {percent(pooled[k])} with one space"
     assert f"{said}; the difference is {verdict}." in done["finding"]
 
 
@@ -95,3 +95,11 @@ def test_view_based_refuses_another_scale():
     train, _, test = in_two_views(spread=25).split()
     with pytest.raises(InputError, match="Rescale"):
         make_recognizer("view_based").fit(train).predict(test.images / 255)
+
+
+def test_the_commonest_view_is_the_score_to_beat():
+    faces = in_two_views(spread=25)
+    uneven = faces[faces.numbers != 5]  # each subject is tested on one left and two right views
+    done = executed("views", uneven, known="1-4", n_components=2)
+    assert "Always “right” 32 of 48 66.7%" in done["text"]
+    assert "the commonest view gives 66.7%" in done["finding"]

@@ -74,8 +74,8 @@ def test_a_large_matrix_is_shown_in_part():
     ("hits", "place"),
     [
         (0, "scores lower than every random one."),
-        (2, "scores higher than 1, the same as 2 and lower than 1 of them."),
-        (3, "scores higher than 3 and the same as 1 of them."),
+        (2, "scores higher than 1 of them, the same as 2 of them and lower than 1 of them."),
+        (3, "scores higher than 3 of them and the same as 1 of them."),
     ],
 )
 def test_a_split_is_placed_among_random_ones(hits, place):

@@ -65,7 +65,7 @@ def test_a_method_that_cannot_run_says_why_and_the_rest_come():
     lineup = line_up(["fisherfaces", PCA(12), Features(FACES.names, np.eye(48)), "pixels"])
     ready = studies.FittedMethods(lineup, FACES[::6], FACES[::6]).identify(FACES[1::6])
     refused = ready.refused
-    assert list(ready) == ["pixels"] and "second training image" in refused["fisherfaces"]
+    assert list(ready) == ["pixels"] and "two different training" in refused["fisherfaces"]
     assert refused["PCA"].startswith("ValueError: n_components=12")
     assert "cannot describe" in refused["Features"]
 

@@ -57,7 +57,7 @@ def test_words_never_round_to_all_or_none():
 def test_the_split_says_who_lacks_images(orl):
     faces = orl[~((orl.subjects == "s2") & (orl.numbers > 6))]
     split = faces.split("3-6", "7-10", "1-2")
-    assert "fewer than 4 gallery images: s2 (0)" in words.of_split(faces, split)
+    assert "fewer than 4 gallery images of s2 (0)" in words.of_split(faces, split)
     matches = facepca.identify(Eigenfaces().fit(split.train.images), *split[1:])
     assert matches.total == 78 and "2 test images, of s2" in words.cautions(matches)
 

@@ -25,6 +25,12 @@ def test_an_attached_picture_is_in_the_page(source):
     )
 
 
+def test_a_formula_is_joined_to_its_full_stop_and_to_nothing_else():
+    page = page_of(v4.new_markdown_cell("Both $x$ and $y$. Then $z$ ends"))
+    (joined,) = re.findall(r'<span class="unbroken">(.*?)</span>', page)
+    assert re.sub("<[^>]+>", "", joined) == "y."
+
+
 @pytest.mark.parametrize("kind", ["aligned", "align*", "split", "eqnarray"])
 @pytest.mark.parametrize("fence", ["$$", ""])
 def test_equations_that_are_lined_up_keep_their_rows(kind, fence):

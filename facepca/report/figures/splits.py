@@ -27,7 +27,8 @@ def two_splits(first: WithK, second: WithK, pooled: WithK) -> Block:
     rows = {}
     for name, (k, matches) in shown.items():
         rows[f"{name} (K = {k}, {len(matches.gallery):,} gallery images)"] = matches
-    return accuracies(f"With {words.matched_by(second_matches.metric)}.", rows, "Split")
+    caption = f"The accuracy of each split, with {words.matched_by(second_matches.metric)}."
+    return accuracies(caption, rows, "Split")
 
 
 def difference_of_splits(first: Matches, second: Matches, comparison: Comparison) -> Block:
@@ -80,8 +81,8 @@ def _place_among(drawn: Floats, name: str, accuracy: float) -> str:
         if number == len(drawn):
             return f"The {name} scores {relation} every random one."
         if number:
-            parts.append(f"{relation} {number:,}")
-    return f"The {name} scores {words.listing(parts)} of them."
+            parts.append(f"{relation} {number:,} of them")
+    return f"The {name} scores {words.listing(parts)}."
 
 
 def each_label_tested(
