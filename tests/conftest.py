@@ -51,11 +51,15 @@ def cmu(real_data):
 
 @pytest.fixture(scope="module")
 def quick_detector():
-    """The face detector learns from fewer patches."""
-    scenes = facepca.photos.samples.scenes()[2:3]
+    """The face detector learns from fewer patches, and searches one small sample photograph."""
+    samples = facepca.photos.samples
+    scenes = samples.scenes()[2:3]
+    sample = samples.photographs()[0]
+    small = sample._replace(image=sample.image[::8, ::8])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("facepca.methods.detector._HEADS", 40)
-        patch.setattr(facepca.photos.samples, "scenes", lambda: scenes)
+        patch.setattr(samples, "scenes", lambda: scenes)
+        patch.setattr(samples, "photographs", lambda: [small])
         yield
 
 

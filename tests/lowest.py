@@ -24,17 +24,13 @@ def test_every_notebook_runs_and_exports(tmp_path):
     assert all(record(tmp_path, name)["results"] for name in NOTEBOOKS)
 
 
-def test_the_experiments_have_their_figures(tmp_path):
-    command("run", "experiment_a", "experiment_c", "--out", tmp_path)
+def test_the_figures_hold_over_tcp_with_a_kernel_that_cannot_encrypt(tmp_path):
+    (long := tmp_path / ("t" * 80)).mkdir()  # too long for a socket's path
+    over_tcp = os.environ | {"TMPDIR": str(long)}
+    command("run", "experiment_a", "experiment_c", "--out", tmp_path, env=over_tcp)
     assert [record(tmp_path, f"experiment_{x}")["results"]["correct"] for x in "ac"] == [71, 69]
 
 
 def test_a_notebook_runs_in_a_stock_kernel(tmp_path):
     command(ROOT / "notebooks/explore.ipynb", tmp_path / "out.ipynb", module="papermill")
     assert facepca.read_results(tmp_path / "out.ipynb")["results"]["correct"] == 71
-
-
-def test_the_tcp_route_works_with_a_kernel_that_cannot_encrypt(tmp_path):
-    (long := tmp_path / ("t" * 80)).mkdir()
-    command("run", "experiment_a", "--out", tmp_path, env=os.environ | {"TMPDIR": str(long)})
-    assert record(tmp_path, "experiment_a")["results"]["correct"] == 71
