@@ -6,6 +6,7 @@ from facepca._products import chunks
 from facepca._types import Floats, Positions, Singles
 
 _SCORES_AT_ONCE = 2**17  # so that they stay in the cache
+_VALUES_AT_ONCE = 2**22  # of long test rows, so that their copy needs no fresh memory
 _SINGLE = 2.0**-24  # the most by which float32 rounds
 
 
@@ -22,7 +23,8 @@ def surely_nearest(gallery: Floats, test: Floats, by_angle: bool) -> Positions:
     tie = 1e-10 * squares.max() + 1e-30  # what `matching.first_nearest` may take for one
 
     found = np.empty(len(test), np.intp)
-    for run in chunks(len(test), _SCORES_AT_ONCE // len(rows) + 256):
+    at_once = min(_SCORES_AT_ONCE // len(rows) + 256, _VALUES_AT_ONCE // rows.shape[1] + 64)
+    for run in chunks(len(test), at_once):
         probes = test[run].astype(np.float32, copy=False)
         scores = probes @ rows.T
         scores -= offsets

@@ -179,8 +179,10 @@ class Eigenfaces(
             raise InputError(
                 f"Coefficients must have shape (n, {self.n_components_}), not {coefficients.shape}."
             )
-        deviations = coefficients @ self.components_
-        faces = self.mean_ + (deviations if self.scale_ is None else deviations * self.scale_)
+        faces = coefficients @ self.components_
+        if self.scale_ is not None:
+            faces *= self.scale_
+        faces += self.mean_
         return faces.reshape(len(faces), *(self.image_shape_ or self.mean_.shape))
 
     def reconstruct(self, X: ArrayLike) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.decomposition import KernelPCA
 
+from facepca._products import chunks
 from facepca._types import Floats
 from facepca.base import InputError, unknown, whole
 from facepca.methods.space import Space
@@ -47,6 +48,6 @@ class KernelEigenfaces(Space):
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        rows = self._rows(X)
-        rows -= self.mean_
-        return np.asarray(self.pca_.transform(rows))
+        deviations = self._deviations(X, self.mean_)
+        runs = chunks(len(deviations.rows), 256)
+        return np.vstack([self.pca_.transform(deviations.block(run)) for run in runs])

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from facepca._products import chunks
 from facepca._types import Floats
 from facepca.base import InputError, whole
 from facepca.eigenfaces import Eigenfaces, Spectrum
@@ -62,15 +63,17 @@ class ProbabilisticPCA(Space):
 
     def transform(self, X: ArrayLike) -> Floats:
         """Each image's deviation from the average, whitened by the model's covariance."""
-        deviations = self._rows(X)
-        deviations -= self.mean_
+        deviations = self._deviations(X, self.mean_)
         # All is divided by √ρ at the end, so each coefficient first shrinks to √(ρ/λ) of itself.
         noise = np.sqrt(self.noise_variance_)
         share_removed = 1 - noise / np.sqrt(self.variances_)
-        coefficients = deviations @ self.components_.T
-        deviations -= (coefficients * share_removed) @ self.components_
-        deviations /= noise
-        return deviations
+        whitened = np.empty(deviations.rows.shape)
+        for run in chunks(len(whitened), 64):
+            part = deviations.block(run)
+            coefficients = part @ self.components_.T
+            part -= (coefficients * share_removed) @ self.components_
+            np.divide(part, noise, out=whitened[run])
+        return whitened
 
     def _variation(self, rows: Floats, subjects: ArrayLike | None) -> Spectrum | None:
         """The principal components of what is to be modelled, if there are at least two."""

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from facepca._images import checked_images
+from facepca._products import Deviations
 from facepca._types import Floats
 from facepca.base import AllOrNothing
 from facepca.eigenfaces import Eigenfaces
@@ -42,6 +43,11 @@ class Space(AllOrNothing, TransformerMixin, BaseEstimator):
     def _rows(self, X: ArrayLike, fitting: bool = False) -> Floats:
         images = self._images(X, fitting, rows=True)
         return images.reshape(len(images), -1).astype(np.float64)
+
+    def _deviations(self, X: ArrayLike, mean: Floats) -> Deviations:
+        """The checked images less `mean`. As floats, a large set is made a block at a time."""
+        images = self._images(X, rows=True)
+        return Deviations(images.reshape(len(images), -1), mean)
 
 
 class LinearSpace(Space):

@@ -25,8 +25,16 @@ from facepca.runner.kernels import Manager
 from facepca.sources.limits import out_of_memory
 
 _PATIENCE = 120  # seconds for a kernel to start, and for a cell's outputs to arrive
-# They bring matplotlib and scikit-learn, and leave no name in the notebook.
-_SLOW_IMPORTS = "exec('import facepca.report.charts, facepca.eigenfaces', {})"
+# These bring matplotlib and scikit-learn. A search for garbage among them would only cost time.
+_SLOW_IMPORTS = """
+import gc
+gc.disable()
+try:
+    import facepca.report.charts, facepca.eigenfaces
+finally:
+    gc.freeze()
+    gc.enable()
+"""
 
 
 class NotebookError(RuntimeError):
@@ -122,7 +130,8 @@ class _Client(PapermillNotebookClient):
     def wait_for_turn(self, **_: Any) -> None:
         """Meanwhile the kernel imports, unless a user's notebook may want to set things first."""
         if self.job.notebook.is_shipped and not self.job.turn.is_set():
-            self.kc.execute(_SLOW_IMPORTS, silent=True, stop_on_error=False)
+            leaving_no_name = f"exec({_SLOW_IMPORTS!r}, {{}})"
+            self.kc.execute(leaving_no_name, silent=True, stop_on_error=False)
         self.job.wait_for_turn()
 
     def note(self, cell: Any, **_: Any) -> None:
