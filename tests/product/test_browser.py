@@ -7,8 +7,14 @@ from helpers import AWKWARD, NOTEBOOKS, ROOT, command
 from lab import choose, serving
 
 PHONE, DESKTOP = 390, 1280
+CRAMPED = {"wide tables", "broken intervals"}  # a phone has no room to avoid these
 FAULTS = """() => {
   const all = selector => [...document.querySelectorAll(selector)];
+  const lines = element => {
+    const range = document.createRange();
+    range.selectNodeContents(element);
+    return range.getClientRects().length;
+  };
   const ratio = image => image.width / image.height * image.naturalHeight / image.naturalWidth;
   return {
     scroll: document.documentElement.scrollWidth > innerWidth,
@@ -18,6 +24,8 @@ FAULTS = """() => {
     unknown: all('math').filter(m => m.textContent.includes('\\\\')).length,
     cut: all('.formula').filter(f => f.scrollWidth > f.clientWidth + 1).length,
     'wide tables': all('.fp-scroll').filter(t => t.scrollWidth > t.clientWidth + 1).length,
+    'broken intervals': all('td small')
+      .filter(note => /^[0-9.–]+$/.test(note.textContent) && lines(note) > 1).length,
     links: all('a[href^="#"]').filter(a => !document.querySelector(a.hash)).length,
   };
 }"""
@@ -48,7 +56,7 @@ def faults_at(page, width):
 @pytest.mark.parametrize("name", [*NOTEBOOKS, "index"])
 def test_pages(visit, orl_reports, name):
     page = visit(orl_reports / f"{name}.html")
-    assert faults_at(page, PHONE) <= {"wide tables"} and not faults_at(page, DESKTOP)
+    assert faults_at(page, PHONE) <= CRAMPED and not faults_at(page, DESKTOP)
     assert page.locator("img").count() > 0 and "$" not in page.inner_text("main")
     if name in ("primer", "experiment_a"):
         assert page.locator("mfrac").first.bounding_box()["height"] > 25
@@ -63,7 +71,7 @@ def test_awkward_names_appear_as_typed(visit, awkward_reports):
     text = {}
     for name in [*NOTEBOOKS, "index"]:
         page = visit(awkward_reports / f"{name}.html")
-        assert faults_at(page, PHONE) <= {"wide tables"}
+        assert faults_at(page, PHONE) <= CRAMPED
         text[name] = page.inner_text("main")
         assert "<i>{a} é" in text[name] and page.locator("main i, b:text-is('x')").count() == 0
     assert all(name in "".join(text.values()) for name in AWKWARD) and "<b>x</b>" in text["views"]
