@@ -12,6 +12,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from facepca._images import thumbnails
 from facepca._products import chunks
@@ -22,6 +23,7 @@ _SURE_GAP = 0.06  # below it lie only copies
 _WIDEST_GAP = 0.25  # above it lie none
 _ALIKE = 0.95  # no pair that correlates less can be within the widest gap
 _REACH = 2  # pixels by which a copy may be shifted
+_AT_ONCE = 64  # images that are compared with all the others in one step
 _GRID = 12  # pixels each way, which are sampled to find a shift
 _SHIFTS = np.array(list(product(range(-_REACH, _REACH + 1), repeat=2)))
 _HALF_THE_SHIFTS = _SHIFTS[len(_SHIFTS) // 2 :]  # none, and one of each two opposites
@@ -34,6 +36,11 @@ class _Pair(NamedTuple):
     gap: float
     one: int
     other: int
+
+
+class _Thumbnails(NamedTuple):
+    images: Singles
+    positions: Positions  # in the set
 
 
 def find_copy_groups(faces: FaceSet) -> Positions:
@@ -52,8 +59,12 @@ def find_copy_groups(faces: FaceSet) -> Positions:
         if len(own) < 2:
             continue
         small = _standardised_thumbnails(images, own)
-        for place in range(1, len(own)):
-            alike, different = _alike_pairs(small[place], own[place], small[:place], own[:place])
+        for part in chunks(len(own), _AT_ONCE):
+            so_far = slice(part.stop)
+            some = _Thumbnails(small[part], own[part])
+            others = _Thumbnails(small[so_far], own[so_far])
+            earlier = some.positions[:, None] > others.positions
+            alike, different = _alike_pairs(some, others, compared=earlier)
             pairs += alike
             closest_different += different
         pairs += _shifted_pairs(images, own, own, _HALF_THE_SHIFTS)
@@ -72,9 +83,10 @@ def with_their_copies(pictures: ImageSet, chosen: Mask) -> Mask:
     new = np.flatnonzero(chosen)
     while len(new) and not found.all():  # a copy of a copy is one too
         rest = np.flatnonzero(~found)
-        small_rest = small[rest]
-        for position in new.tolist():
-            alike, different = _alike_pairs(small[position], position, small_rest, rest)
+        others = _Thumbnails(small[rest], rest)
+        for part in chunks(len(new), _AT_ONCE):
+            some = _Thumbnails(small[new[part]], new[part])
+            alike, different = _alike_pairs(some, others)
             pairs += alike
             closest_different += different
         pairs += _shifted_pairs(images, new, rest, _ALL_SHIFTS)
@@ -119,22 +131,42 @@ def _with_one_key(keys: Iterable[Hashable]) -> Iterator[_Pair]:
 
 
 def _alike_pairs(
-    thumbnail: Singles, position: int, others: Singles, positions: Positions
+    some: _Thumbnails, others: _Thumbnails, compared: Mask | bool = True
 ) -> tuple[list[_Pair], list[float]]:
-    """One image against others: its possible copies, and the gap to the closest other shot."""
-    rows = others.reshape(len(others), -1)
-    pairs, closest_different = [], []
-    for mirrored in (False, True):
-        own = (thumbnail[:, ::-1] if mirrored else thumbnail).ravel()
-        correlations = rows @ own / own.size
-        closest = np.flatnonzero(correlations >= min(_ALIKE, correlations.max()))
-        gaps = np.abs(rows[closest] - own).max(axis=1)
-        alike = (gaps <= _WIDEST_GAP) & (correlations[closest] >= _ALIKE)
-        for gap, other in zip(gaps[alike], positions[closest[alike]], strict=True):
-            pairs.append(_Pair(float(gap), int(other), int(position)))
-        if not mirrored and not alike.all():
-            closest_different.append(float(gaps[~alike].min()))
-    return pairs, closest_different
+    """Possible copies of some images among others, and each one's gap to the closest other shot.
+
+    `compared`, of shape (some, others), says which pairs to look at.
+    """
+    pairs, closest_different = _compare(some, others, compared)
+    mirrored = some._replace(images=some.images[:, :, ::-1])
+    mirrored_pairs, _ = _compare(mirrored, others, compared)
+    return pairs + mirrored_pairs, closest_different
+
+
+def _compare(
+    some: _Thumbnails, others: _Thumbnails, compared: Mask | bool
+) -> tuple[list[_Pair], list[float]]:
+    """`_alike_pairs` without the mirror images."""
+    own_rows = some.images.reshape(len(some.images), -1)
+    other_rows = others.images.reshape(len(others.images), -1)
+    correlations = np.where(compared, own_rows @ other_rows.T / own_rows.shape[1], -np.inf)
+
+    # A gap costs far more than a correlation, so only the closest get one.
+    needed = np.minimum(_ALIKE, correlations.max(axis=1, keepdims=True))
+    own, other = np.nonzero(compared & (correlations >= needed))
+    gaps = np.empty(len(own), np.float32)
+    for part in chunks(len(own)):
+        gaps[part] = np.abs(own_rows[own[part]] - other_rows[other[part]]).max(axis=1)
+
+    alike = (gaps <= _WIDEST_GAP) & (correlations[own, other] >= _ALIKE)
+    pairs = _pairs(gaps[alike], some.positions[own[alike]], others.positions[other[alike]])
+    closest = np.full(len(own_rows), np.inf)
+    np.minimum.at(closest, own[~alike], gaps[~alike])
+    return pairs, closest[closest < np.inf].tolist()
+
+
+def _pairs(gaps: Singles, ones: Positions, others: Positions) -> list[_Pair]:
+    return list(map(_Pair, gaps.tolist(), ones.tolist(), others.tolist()))
 
 
 def _shifted_pairs(
@@ -147,14 +179,35 @@ def _shifted_pairs(
     if min(images.shape[1:]) < _GRID + 2 * _REACH:
         return
     still = _samples(images, others, shifts[:1])[:, 0]
-    for part in chunks(len(some), 64):
+    for part in chunks(len(some), _AT_ONCE):
         correlations = _samples(images, some[part], shifts) @ still.T  # (some, shifts, others)
         unshifted = correlations[:, :1]
         needed = np.maximum(_ALIKE, 1 - (1 - unshifted) / 4)
-        for place, shift, other_place in np.argwhere(correlations > needed):
-            one, other = int(some[part][place]), int(others[other_place])
-            if shift and one != other:
-                yield _Pair(_gap_after(shifts[shift], images[one], images[other]), one, other)
+        better = correlations > needed
+        better[:, 0] = False
+        better &= some[part, None, None] != others
+        own, shift, other = np.unravel_index(np.flatnonzero(better), better.shape)
+        yield from _pairs_after(images, some[part][own], shifts[shift], others[other])
+
+
+def _pairs_after(
+    images: Pixels, moved: Positions, shifts: Positions, still: Positions
+) -> Iterator[_Pair]:
+    """Each pair with its gap after its shift.
+
+    The border is left out, since there a shift brings in whatever the tool had.
+    """
+    inner = (images.shape[1] - 2 * _REACH, images.shape[2] - 2 * _REACH)
+    windows = sliding_window_view(images, inner, axis=(1, 2))
+    for part in chunks(len(moved), _AT_ONCE):
+        top, left = _REACH + shifts[part].T
+        shifted_back = windows[moved[part], top, left]
+        centred = windows[still[part], _REACH, _REACH]
+        every = np.arange(len(centred))
+        first = _standardised_thumbnails(shifted_back, every)
+        second = _standardised_thumbnails(centred, every)
+        gaps = np.abs(first - second).max(axis=(1, 2))
+        yield from _pairs(gaps, moved[part], still[part])
 
 
 def _samples(images: Pixels, positions: Positions, shifts: Positions) -> Singles:
@@ -169,14 +222,6 @@ def _samples(images: Pixels, positions: Positions, shifts: Positions) -> Singles
 @cache
 def _grid(side: int) -> Positions:
     return np.linspace(_REACH, side - 1 - _REACH, _GRID).astype(np.intp)
-
-
-def _gap_after(shift: Positions, moved: Pixels, still: Pixels) -> float:
-    """Without the border, where a shift brings in whatever the tool had."""
-    back = np.roll(moved, tuple(-shift), axis=(0, 1))
-    inner = np.stack([back, still])[:, _REACH:-_REACH, _REACH:-_REACH]
-    first, second = _standardised_thumbnails(inner, np.arange(2))
-    return float(np.abs(first - second).max())
 
 
 def _limit(closest_different: list[float]) -> float:
