@@ -46,7 +46,7 @@ def shortcut(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matche
     space = recognizer.space
     metric = check_metric(recognizer.metric)
     nearest_neighbour = type(recognizer) is Recognizer
-    many_fits = len(splits) > 2
+    costly_fits = _costly(faces, splits)
 
     if nearest_neighbour and _one_matrix_pays(space, faces, splits):
         ready = clone(recognizer).fit(faces.images, faces.subjects)
@@ -55,13 +55,19 @@ def shortcut(recognizer: Any, faces: FaceSet, splits: Sequence[Roles]) -> Matche
     if nearest_neighbour and isinstance(space, DescribedSpace):
         training = np.unique(np.concatenate([roles.train for roles in splits]))
         return partial(_from_descriptions, Descriptions(space, faces.images, training), metric)
-    if nearest_neighbour and many_fits and _gram_pays(space, faces):
+    if nearest_neighbour and costly_fits and _gram_pays(space, faces):
         gram = Gram.of(faces, per_image=space.standardize == "image")
         return partial(_from_gram, space, metric, gram)
-    if many_fits and _rotating_pays(space, metric, faces):
+    if costly_fits and _rotating_pays(space, metric, faces):
         turned = clone(recognizer).set_params(space=space.for_rotated(math.prod(faces.shape)))
         return partial(_from_rotated, turned, rotated(faces))
     return None
+
+
+def _costly(faces: FaceSet, splits: Sequence[Roles]) -> bool:
+    """Whether the fits are many, or need more inner products than the whole set has."""
+    products = sum(len(roles.train) ** 2 for roles in splits)
+    return len(splits) > 2 or products > len(faces) ** 2
 
 
 def _one_matrix_pays(space: Any, faces: FaceSet, splits: Sequence[Roles]) -> bool:

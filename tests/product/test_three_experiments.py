@@ -232,6 +232,15 @@ def test_c(c):
     assert "is not significant" in c["finding"] and "no cause to name" in c["finding"]
 
 
+def test_c_pools_each_split():
+    text = executed("experiment_c", FACES, n_components=4, repeats=1)["text"]
+    first = right([range(3, 11), range(3, 11), A[2]], 4).sum()
+    second = right([range(1, 9), range(1, 9), C[2]], 4).sum()
+    assert first != second
+    assert f"First, pooled (K = 4, 64 gallery images) {first} of 16" in text
+    assert f"Second, pooled (K = 4, 64 gallery images) {second} of 16" in text
+
+
 def test_c_marks_both_splits_and_tests_each_number(c):
     marks = curves(*c.charts("random splits"))
     assert marks["first split"][0, 0] == right(A, 6).mean()
@@ -365,13 +374,13 @@ def test_c_with_no_subject_tested_in_both_splits():
     assert "cannot be compared" in done["finding"] and "difference" not in done["results"]
 
 
-@pytest.mark.parametrize(("protocol", "fits"), [("assignment", 3), ("random:4", 2)])
-def test_c_fits_no_more_often_than_it_must(monkeypatch, protocol, fits):
+@pytest.mark.parametrize("protocol", ["assignment", "random:4"])
+def test_c_fits_only_its_two_splits_from_the_start(monkeypatch, protocol):
     fitted = []
     fit = Eigenfaces.fit
     monkeypatch.setattr(Eigenfaces, "fit", lambda *given: fitted.append(1) or fit(*given))
     executed("experiment_c", FACES, protocol=protocol, repeats=3)
-    assert len(fitted) == fits
+    assert len(fitted) == 2
 
 
 @pytest.mark.parametrize("sizes", [[2, 2, 2], [1, 7, 3, 10, 1, 2]])

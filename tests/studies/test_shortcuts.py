@@ -43,6 +43,12 @@ def test_evaluate_takes_the_shortcut(name, monkeypatch):
     assert quick.correct.tolist() == studies.Scores.join(plain).correct.tolist()
 
 
+@pytest.mark.parametrize(("per_subject", "shared"), [(4, False), (5, True)])
+def test_two_fits_share_work_only_if_they_are_large(per_subject, shared):
+    splits = studies.random_splits(FACES, per_subject, 2)
+    assert bool(shortcut(make_recognizer("eigenfaces"), FACES, splits)) == shared
+
+
 def test_a_space_that_needs_the_pixels_gets_them():
     splits, recognizer = studies.random_splits(FACES, 1, 3), make_recognizer("probabilistic_pca")
     quick = next(studies.match_each(recognizer, FACES, splits))

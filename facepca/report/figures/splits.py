@@ -17,18 +17,26 @@ from facepca.studies.statistics import Comparison, differences
 WithK = tuple[int, Matches]
 
 
-def two_splits(first: WithK, second: WithK, pooled: WithK) -> Block:
-    """The K and the accuracy of a first split, of a second, and of the second pooled."""
+def two_splits(
+    first: WithK, second: WithK, pooled: WithK, first_pooled: WithK | None = None
+) -> Block:
+    """The K and the accuracy of two splits, and of each pooled. `pooled` is the second's."""
     _, second_matches = second
-    _, pooled_matches = pooled
     shown = {"First": first, "Second": second}
-    if len(pooled_matches.gallery) > len(second_matches.gallery):
+    if first_pooled and _gallery_size(first_pooled) > _gallery_size(first):
+        shown["First, pooled"] = first_pooled
+    if _gallery_size(pooled) > _gallery_size(second):
         shown["Second, pooled"] = pooled
     rows = {}
     for name, (k, matches) in shown.items():
         rows[f"{name} (K = {k}, {len(matches.gallery):,} gallery images)"] = matches
     caption = f"The accuracy of each split, with {words.matched_by(second_matches.metric)}."
     return accuracies(caption, rows, "Split")
+
+
+def _gallery_size(found: WithK) -> int:
+    _, matches = found
+    return len(matches.gallery)
 
 
 def difference_of_splits(first: Matches, second: Matches, comparison: Comparison) -> Block:
