@@ -12,6 +12,7 @@ from facepca._types import Floats, Pixels
 from facepca.base import InputError, check_rate, count, some
 from facepca.faces import FaceSet
 from facepca.matching import nearest_per_subject
+from facepca.methods.recommended import RecommendedSpace
 from facepca.photos.answers import Answer, Candidate
 from facepca.photos.deciding import StandIns, cohort_scores
 from facepca.photos.framing import Cut, Framing
@@ -94,7 +95,7 @@ class Register:
         trials = Trials(recognizer, images, people)
         impostors = impostor_scores(trials, gallery.copy_groups, seed)
         fitted = trials.fit_all()
-        if getattr(getattr(fitted, "space_", None), "network_", None):
+        if _mixes_in_pcanet(fitted):
             # With one image each, no known face shows what margin is affordable, and PCANet
             # lets a look-alike score higher than the other features do.
             impostors = replace(impostors, reach=_PCANET_REACH * float(impostors.leads.max()))
@@ -234,3 +235,9 @@ class Register:
             candidates.append(Candidate(str(self.subjects[position]), distance, position))
             remaining[whose == whose[position]] = np.inf
         return tuple(candidates)
+
+
+def _mixes_in_pcanet(fitted: Any) -> bool:
+    """Whether this is `recommended`, and has learnt from one aligned image a person."""
+    space = getattr(fitted, "space_", None)
+    return isinstance(space, RecommendedSpace) and space.network_ is not None

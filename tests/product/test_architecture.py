@@ -13,7 +13,7 @@ STAGES += ["exercises", "runner", "cli", "__main__"]
 # The few calls that go the other way, each made only when it is needed.
 UPWARD = {
     "base.py": {"report"},  # how a thing shows itself in Jupyter
-    "faces.py": {"protocols"},  # `split` and `shots`
+    "faces.py": {"protocols"},  # `split` and `copy_groups`
     "sources/stacking.py": {"photos"},  # `crop`
 }
 MODULES = [path.relative_to(ROOT / "facepca") for path in (ROOT / "facepca").rglob("*.py")]

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import distinct_people, encoded, noise, write
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 from facepca import FaceSet, InputError, load_faces, studies
+from facepca.protocols.copies import with_their_copies
 
 
 def uneven(sizes):
@@ -159,6 +160,10 @@ def at_half_size(image):
     return np.asarray(Image.fromarray(image).resize((46, 56)).resize((92, 112)))
 
 
+def brighter(image):
+    return image + 20
+
+
 def shifted(image):
     return np.pad(image, [(0, 0), (1, 0)])[:, :-1]
 
@@ -178,6 +183,24 @@ def test_copies_of_gallery_or_training_images_do_not_count(orl, copy):
     assert (split.copied.sum(), len(split.test), split.unused) == (41, 39, 0)
     with pytest.raises(InputError, match="Every test image is a copy"):
         replace(orl, images=images).split(test="1")
+
+
+@given(st.integers(0, 2**32 - 1), st.sampled_from([np.fliplr, brighter, shifted]))
+@settings(max_examples=12)
+def test_copies_are_found_however_far_apart_they_are_listed(seed, copy):
+    rng = np.random.default_rng(seed)
+    images = rng.integers(0, 200, (150, 20, 18), dtype=np.uint8)
+    originals, copies = rng.permutation(150)[:40].reshape(2, 20)
+    images[copies] = [copy(image) for image in images[originals]]
+    faces = FaceSet.from_arrays(images, ["one person"] * 150)
+
+    expected = np.arange(150)
+    expected[copies] = expected[originals] = np.minimum(originals, copies)
+    assert faces.copy_groups.tolist() == expected.tolist()
+
+    chosen = rng.random(150) < 0.6
+    with_copies = np.isin(expected, expected[chosen])
+    assert with_their_copies(faces, chosen).tolist() == with_copies.tolist()
 
 
 def test_copies_share_their_role_in_every_deal():
